@@ -59,13 +59,16 @@ class Reasoner(Protocol):
     async def summarise(self, thought: str, result: str) -> str:
         """Shorten a tool's result, keeping what the thought that called for it needs."""
 
-    async def write_report(self, material: str, sampling: Sampling) -> Output | None:
+    async def reply(self, request: str, sampling: Sampling) -> Output | None:
         """One reply without tools; None from a backend that writes no text."""
 
     async def map_to_option(
         self, conversation: Sequence[Turn], options: Mapping[str, str], sampling: Sampling
     ) -> str | None:
         """The letter of the option that matches the conversation's answer, if one does."""
+
+    async def name(self) -> str:
+        """The model's name or folder, which may be the one that its server offers."""
 
     async def check(self) -> str:
         """Confirm that the model can be reached, and say which it is."""

@@ -19,16 +19,12 @@ class Prompts:
     forced: str
     summary: str
     options: str
-    report: str
 
     def asking(self, question: str, *, wrap: bool) -> str:
         return defuse(self.question.replace("{question}", question) if wrap else question)
 
     def summarising(self, thought: str, result: str) -> str:
         return defuse(self.summary.format(thought=thought, result=result))
-
-    def reporting(self, material: str) -> str:
-        return defuse(self.report.format(material=material))
 
     def choosing(self, listed_options: str) -> str:
         return defuse(self.options.format(options=listed_options))
@@ -47,7 +43,6 @@ def load_prompts(family: str, settings: Settings) -> Prompts:
         forced=prompt_file(f"{family}_forced"),
         summary=prompt_file("summary"),
         options=prompt_file("options"),
-        report=prompt_file("report"),
     )
 
 

@@ -46,6 +46,10 @@ class Workbench:
     async def reasoner(self, backend: Backend) -> Reasoner:
         return await off_loop(self._once, backend, lambda: self._build_reasoner(backend))
 
+    def thinking_with(self, reasoner: Reasoner) -> "Workbench":
+        """These labels and tools under another reasoner, which its caller closes."""
+        return _Borrowed(self, reasoner)
+
     async def open(self) -> None:
         await off_loop(self.labels)
         await off_loop(self.search)
@@ -76,3 +80,12 @@ class Workbench:
             if name not in self._parts:
                 self._parts[name] = build()
             return cast(T, self._parts[name])
+
+
+class _Borrowed(Workbench):
+    def __init__(self, owner: Workbench, reasoner: Reasoner) -> None:
+        self.settings, self._parts, self._locks = owner.settings, owner._parts, owner._locks
+        self._reasoner = reasoner
+
+    async def reasoner(self, backend: Backend) -> Reasoner:
+        return self._reasoner

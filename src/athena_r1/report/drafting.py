@@ -10,6 +10,7 @@ from athena_r1.core.records import Usage
 from athena_r1.evidence import citation
 from athena_r1.models.markup import Output
 from athena_r1.models.reasoner import Reasoner, Sampling
+from athena_r1.models.wording import prompt_file
 from athena_r1.nodes.workbench import off_loop
 from athena_r1.report.dossier import Dossier
 
@@ -37,7 +38,7 @@ async def draft_report(dossier: Dossier, reasoner: Reasoner, sampling: Sampling)
     sampling = replace(sampling, presence_penalty=_PRESENCE_PENALTY)
 
     async def write(room: int) -> Output | None:
-        return await reasoner.write_report(await off_loop(_material, dossier, room), sampling)
+        return await reasoner.reply(await off_loop(_request, dossier, room), sampling)
 
     try:
         output = await write(_ROOM)
@@ -69,6 +70,10 @@ def read_draft(output: Output) -> Draft:
         mend = "Raise max_new_tokens" if cut_off else "Try again, or use another model"
         raise ModelError(f"The model's reply is not a report: it has no Recommendation. {mend}.")
     return Draft(sections, cut_off, output.usage)
+
+
+def _request(dossier: Dossier, room: int) -> str:
+    return prompt_file("report").format(material=_material(dossier, room))
 
 
 def _material(dossier: Dossier, room: int) -> str:

@@ -50,10 +50,10 @@ class AthenaReasoner:
         prompt = template.render([request], thinking=False)
         return summary_or_original(await self._ask(prompt, SUMMARY_SAMPLING), result)
 
-    async def write_report(self, material: str, sampling: Sampling) -> Output:
-        template, prompts = await self._load()
-        request = {"role": "user", "content": prompts.reporting(material)}
-        return await self._ask(template.render([request], thinking=False), sampling)
+    async def reply(self, request: str, sampling: Sampling) -> Output:
+        template, _ = await self._load()
+        message = {"role": "user", "content": defuse(request)}
+        return await self._ask(template.render([message], thinking=False), sampling)
 
     async def map_to_option(
         self, conversation: Sequence[Turn], options: Mapping[str, str], sampling: Sampling
@@ -65,6 +65,9 @@ class AthenaReasoner:
         messages.append({"role": "user", "content": prompts.choosing(list_options(options))})
         prompt = template.render(messages)
         return await choose_option(lambda drawn: self._ask(prompt, drawn), options, sampling)
+
+    async def name(self) -> str:
+        return await self._completer.model()
 
     async def check(self) -> str:
         description = await self._completer.check()

@@ -13,7 +13,7 @@ from athena_r1.models.chat.functions import function_name, functions
 from athena_r1.models.chat.messages import chat_messages, transcript
 from athena_r1.models.chat.providers import Provider
 from athena_r1.models.endpoint import RefusalError
-from athena_r1.models.markup import Output
+from athena_r1.models.markup import Output, defuse
 from athena_r1.models.options import choose_option, list_options
 from athena_r1.models.reasoner import Sampling, Situation, Step
 from athena_r1.models.steps import CallFree, Reply
@@ -48,9 +48,8 @@ class ChatReasoner:
         output = await self._ask(prompts.summarising(thought, result), SUMMARY_SAMPLING)
         return summary_or_original(output, result)
 
-    async def write_report(self, material: str, sampling: Sampling) -> Output:
-        _, prompts = await self._load()
-        return await self._ask(prompts.reporting(material), sampling)
+    async def reply(self, request: str, sampling: Sampling) -> Output:
+        return await self._ask(defuse(request), sampling)
 
     async def map_to_option(
         self, conversation: Sequence[Turn], options: Mapping[str, str], sampling: Sampling
@@ -58,6 +57,9 @@ class ChatReasoner:
         _, prompts = await self._load()
         request = f"{transcript(conversation)}\n\n{prompts.choosing(list_options(options))}"
         return await choose_option(lambda drawn: self._ask(request, drawn), options, sampling)
+
+    async def name(self) -> str:
+        return await self._provider.model()
 
     async def check(self) -> str:
         endpoint, model = self._provider.endpoint, await self._provider.model()

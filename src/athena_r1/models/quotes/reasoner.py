@@ -23,7 +23,7 @@ class Quotes:
     async def summarise(self, thought: str, result: str) -> str:
         return result  # it writes no text of its own
 
-    async def write_report(self, material: str, sampling: Sampling) -> None:
+    async def reply(self, request: str, sampling: Sampling) -> None:
         return None
 
     async def map_to_option(
@@ -32,6 +32,9 @@ class Quotes:
         answers = [turn.get("content") for turn in conversation if turn["role"] == "assistant"]
         answer = str(answers[-1] or "").rpartition("[FinalAnswer]")[2] if answers else ""
         return closest_option(answer, options)
+
+    async def name(self) -> str:
+        return "quotes"
 
     async def check(self) -> str:
         return "None is configured, so `quotes` answers. Connect one with --base-url or --vllm-url."

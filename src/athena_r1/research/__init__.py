@@ -1,0 +1,1 @@
+"""Evaluation, data generation, training and cohort studies. All of it is private."""

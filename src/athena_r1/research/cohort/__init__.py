@@ -1,0 +1,1 @@
+"""Testing adverse-event hypotheses in OMOP records."""

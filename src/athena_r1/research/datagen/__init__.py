@@ -1,0 +1,1 @@
+"""DataGen: tools, traces and samples to train on."""

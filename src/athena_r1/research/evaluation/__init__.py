@@ -1,0 +1,1 @@
+"""Scoring the agent on questions with known answers."""

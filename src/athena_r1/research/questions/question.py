@@ -1,0 +1,27 @@
+"""A question with its key. As a JSON line it has the published shape, and says more."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from athena_r1.core.records import ToolCall
+
+TEMPLATES = "templates"  # the writer of a question that no model wrote
+
+
+class Question(BaseModel):
+    id: str
+    question: str
+    options: dict[str, str] = {}  # by letter; none for an open question
+    correct_answer: str  # a letter, or the answer to an open question
+    category: str | None = None
+
+    # The rest is known only for the questions that we generate.
+    benchmark: str | None = None  # "DrugPC-style"
+    writer: str | None = None  # the model's name, or TEMPLATES
+    kind: Literal["drug", "disease", "chain"] | None = None
+    explanation: str = ""
+    drugs: list[str] = []  # names by which the label tools find each drug concerned
+    set_ids: list[str] = []
+    reference_calls: list[ToolCall] = []  # calls that return what the question was written from
+    identities: list[str] = []  # DescriptionPC: the drug must first be named as one of these

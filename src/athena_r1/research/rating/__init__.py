@@ -1,0 +1,1 @@
+"""Blinded side-by-side rating by experts."""

@@ -1,0 +1,1 @@
+"""Fine-tuning the reasoner and the tool retriever."""
