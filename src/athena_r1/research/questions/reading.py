@@ -1,0 +1,178 @@
+"""Questions from a file: the published JSON lines, CURE-Bench, or a table as people save it."""
+
+import ast
+import hashlib
+import json
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from string import ascii_uppercase
+from typing import Any
+
+from athena_r1.core.configuration import validated
+from athena_r1.core.errors import InputError
+from athena_r1.core.rows import Row, read_rows
+from athena_r1.core.text import checked_question
+from athena_r1.research.questions.question import Question
+
+_KEY_COLUMNS = ("correct_answer", "answer", "correct_option", "answer_key", "correct", "key")
+_CATEGORY_COLUMNS = ("category", "question_type")
+_OPTION_COLUMN = re.compile(r"(?:(?:options?|choice|answer)_?)?([a-z])")
+_LETTER = re.compile(r"(?:option\s)?[(\[]?([a-z])(?:[.):\]]+\s*(.*)|\s[-–]\s(.*))?", re.I | re.S)
+_MARKER = re.compile(r"(?<!\S)[(\[]?([A-Za-z])(?:[):\]]|\.(?=\s))")
+_BULLET = re.compile(r"^(?:[-*•]|\d+[.)])\s")
+_HEADING = re.compile(r"(?:^|(?<=[?.] ))(?:answer )?(?:options|choices):?\Z", re.I | re.M)
+
+
+def read_questions(path: Path, *, need_options: bool = False) -> list[Question]:
+    """Every id is made unique. The first row that cannot be used is named by its line."""
+    questions: dict[str, Question] = {}
+    uses: Counter[str] = Counter()
+    for row in read_rows(path, ["question"]):
+        try:
+            question = _question(row, need_options)
+        except InputError as error:
+            raise InputError(f"Cannot read {path}, {row.place}: {error}") from None
+        given = question.id
+        while question.id in questions:
+            uses[given] += 1
+            question.id = f"{given}#{uses[given] + 1}"
+        questions[question.id] = question
+    return list(questions.values())
+
+
+def _question(row: Row, need_options: bool) -> Question:
+    if isinstance(row.values["question"], list | dict):
+        raise InputError("`question` must be text.")
+    text, options = _apart(row.text("question"), _options(row))
+    text = checked_question(text)
+    if len(options) == 1 or (need_options and not options):
+        raise InputError("it needs two or more options, in `options` or in columns A, B and so on.")
+    key = _first(row, _KEY_COLUMNS)
+    if not key:
+        raise InputError("it has no `correct_answer`.")
+    content = json.dumps([text, options]).encode()
+    fields = {
+        "id": row.text("id") or hashlib.sha256(content).hexdigest()[:12],
+        "question": text,
+        "options": options,
+        "correct_answer": _letter_of(key, options) if options else key,
+        "category": _first(row, _CATEGORY_COLUMNS) or None,
+    }
+    return validated(Question, _provenance(row) | fields)
+
+
+def _first(row: Row, columns: Sequence[str]) -> str:
+    return next(filter(None, map(row.text, columns)), "")
+
+
+def _provenance(row: Row) -> dict[str, Any]:
+    """What our builders add. In another's file, a column such as `kind` means something else."""
+    ours = Question.model_fields if row.text("writer") else ("explanation", "identities")
+    fields: dict[str, Any] = {}
+    for name in filter(row.text, ours):
+        is_list = Question.model_fields[name].default == []
+        value = _decoded(row.values[name]) if is_list else row.text(name)
+        fields[name] = value.split(";") if is_list and isinstance(value, str) else value
+    return fields
+
+
+def _decoded(cell: Any) -> Any:
+    """A list or an object in a cell is JSON or, as pandas saves it, a Python literal."""
+    if isinstance(cell, str) and cell.lstrip().startswith(("{", "[")):
+        for parse in (json.loads, ast.literal_eval):
+            try:
+                return parse(cell.strip())
+            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                continue
+    return cell
+
+
+def _options(row: Row) -> dict[str, str]:
+    given = _decoded(row.values.get("options") or row.values.get("choices"))
+    if not given:
+        columns = filter(None, map(_OPTION_COLUMN.fullmatch, row.values))
+        pairs = [(column[1], row.text(column[0])) for column in columns]
+    elif isinstance(given, Mapping):
+        pairs = [(str(letter).strip(" ().:"), _wording(text)) for letter, text in given.items()]
+    elif isinstance(given, list) and len(given) <= len(ascii_uppercase):
+        pairs = list(zip(ascii_uppercase, _unlettered(list(map(_wording, given))), strict=False))
+    elif not (isinstance(given, str) and (pairs := list(_listed(given.strip())[1].items()))):
+        raise InputError('`options` must be like {"A": "…", "B": "…"}, or a list of up to 26.')
+    filled = sorted((letter.upper(), text) for letter, text in pairs if text)
+    letters = [letter for letter, _ in filled]
+    if letters != list(ascii_uppercase[: len(letters)]):
+        raise InputError(
+            f"its options are {', '.join(letters)[:80]}; letter them from A, with none empty."
+        )
+    return dict(filled)
+
+
+def _wording(option: Any) -> str:
+    if isinstance(option, list | dict):
+        raise InputError("each option must be text.")
+    return "" if option is None else str(option).strip()
+
+
+def _unlettered(texts: list[str]) -> list[str]:
+    """Letters that were typed into a list would be wrong once it is shuffled."""
+    listed = _listed("\n".join(texts))[1]
+    return list(listed.values()) if len(listed) == len(texts) else texts
+
+
+def _apart(text: str, options: dict[str, str]) -> tuple[str, dict[str, str]]:
+    """The question without any list of its options, which an open-ended run must not show."""
+    wordings = set(map(_plain, options.values()))
+    rest, listed = _listed(text)
+    repeats = len(listed) == len(options) or wordings & set(map(_plain, listed.values()))
+    if listed and (repeats or not options):
+        return _HEADING.sub("", rest).strip(), options or listed
+    lines = [(line, _plain(_BULLET.sub("", line.strip()))) for line in text.splitlines()]
+    if options and wordings <= {plain for _, plain in lines}:
+        rest = "\n".join(line for line, plain in lines if plain not in wordings)
+        return _HEADING.sub("", rest.strip()).strip(), options
+    return text, options
+
+
+def _listed(text: str) -> tuple[str, dict[str, str]]:
+    """The text around a list such as "A. one B. two", and the list."""
+    markers: list[re.Match[str]] = []
+    for marker in _MARKER.finditer(text):
+        # "Hepatitis A." ends a sentence. A list starts a line or follows one's end.
+        before = text[max(0, marker.start() - 40) : marker.start()].rstrip(" \t")
+        if marker[1] in "Aa" and before[-1:] in "\n?:.-*•" and len(markers) < 2:
+            markers = [marker]
+        elif markers and ord(marker[1]) == ord(markers[-1][1]) + 1:
+            # Where each option has a line, a letter inside a line is a word of that option.
+            following = re.compile(rf"\n\s?{re.escape(marker[0])}")
+            if before.endswith("\n") or not following.search(text, marker.end()):
+                markers.append(marker)
+    if len(markers) < 2:
+        return text, {}
+    end = (text + "\n").index("\n", markers[-1].end())
+    ends = [*(marker.start() for marker in markers[1:]), end]
+    listed = {
+        marker[1].upper(): text[marker.end() : stop].strip().rstrip(",;|").strip()
+        for marker, stop in zip(markers, ends, strict=True)
+    }
+    return (text[: markers[0].start()].rstrip() + text[end:]).strip(), listed
+
+
+def _letter_of(key: str, options: Mapping[str, str]) -> str:
+    """A bare letter is a letter, even where an option reads "B"."""
+    named = _LETTER.fullmatch(key)
+    letter, rest = (named[1].upper(), named[2] or named[3]) if named else ("", "")
+    if letter in options and (not rest or _plain(rest) == _plain(options[letter])):
+        return letter
+    worded = [letter for letter, text in options.items() if _plain(text) == _plain(key)]
+    if len(worded) != 1:
+        raise InputError(
+            f"its answer {key[:80]!r} is neither one of the letters {', '.join(options)} nor the "
+            "text of exactly one option."
+        )
+    return worded[0]
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().split()).rstrip(".")
