@@ -69,6 +69,13 @@ class LabelStore:
                 self._kept.popitem(last=False)
             return label
 
+    def set_ids(self) -> list[str]:
+        """The best label of each product, however many repackagers copy it."""
+        rows = self._database.rows(
+            "SELECT set_id FROM labels WHERE id IN (SELECT label FROM names) ORDER BY set_id"
+        )
+        return [set_id for (set_id,) in rows]
+
     def search(self, queries: Sequence[FieldQuery], limit: int, skip: int = 0) -> SearchPage:
         limit, skip = (min(max(number, 0), _MOST_ROWS) for number in (limit, skip))
         found = matching(self._database, queries, limit + 1, skip)

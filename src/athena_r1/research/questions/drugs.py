@@ -1,0 +1,99 @@
+"""The products of a label store, and which of them the cut-off holds out of training."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from athena_r1.core.errors import InputError
+from athena_r1.core.package_data import toml_reader
+from athena_r1.evidence.label import Label
+from athena_r1.evidence.names.profile import profile_of
+from athena_r1.evidence.names.standing import is_mainstream, standing_of
+from athena_r1.evidence.names.words import key_of, phrases_at, split_words
+from athena_r1.evidence.source import LabelSource
+from athena_r1.evidence.store import LabelStore
+from athena_r1.research.seeds import random_for
+
+PAPER_CUTOFF = 2023
+_ONE_IN = 5  # drugs held out of a store that has no recent ones
+_LONGEST_NAME = 6  # words
+_APPLICATION = re.compile(r"(NDA|BLA)(\d{6})")
+
+data = toml_reader("athena_r1.research.questions")
+
+
+@dataclass(frozen=True, slots=True)
+class Drug:
+    set_id: str
+    ingredients: tuple[str, ...]
+    brands: frozenset[str]
+    year: int  # of this product's approval, estimated; 0 for long ago or unknown
+
+
+@dataclass(frozen=True)
+class Split:
+    """Drugs are held out by ingredient, so that every salt, brand and combination goes along."""
+
+    drugs: dict[str, Drug]
+    held_out: frozenset[str]
+    method: str
+
+    def side(self, held_out: bool) -> list[Drug]:
+        return [drug for drug in self.drugs.values() if self.holds(drug.ingredients) == held_out]
+
+    def holds(self, ingredients: Iterable[str]) -> bool:
+        return not self.held_out.isdisjoint(ingredients)
+
+    def holds_label(self, label: Label) -> bool:
+        return self.holds(profile_of(label).ingredients)
+
+    def named_in(self, text: str) -> str | None:
+        """The first held-out ingredient or brand that a text names."""
+        words = split_words(text)
+        phrases = (p for at in range(len(words)) for p in phrases_at(words, at, _LONGEST_NAME))
+        return next((phrase for phrase in phrases if phrase in self._names), None)
+
+    @cached_property
+    def _names(self) -> set[str]:
+        brands = {brand for drug in self.side(True) for brand in drug.brands}
+        return brands | {key_of(split_words(name)) for name in self.held_out}
+
+
+def split_drugs(source: LabelSource, cutoff: int | None = None) -> Split:
+    """Hold out ingredients first approved after the year `cutoff`. Reads each product once."""
+    drugs = {drug.set_id: drug for drug in _drugs(source)}
+    first: dict[str, int] = {}
+    for drug in drugs.values():
+        for ingredient in drug.ingredients:
+            first[ingredient] = min(first.get(ingredient, drug.year), drug.year)
+    year = PAPER_CUTOFF if cutoff is None else cutoff
+    recent = frozenset(name for name, approved in first.items() if approved > year)
+    if recent or cutoff is not None:
+        return Split(drugs, recent, f"estimated first approval after {year}")
+    drawn = sorted(first, key=lambda name: random_for(0, name).random())[: len(first) // _ONE_IN]
+    return Split(drugs, frozenset(drawn), f"one in {_ONE_IN} by lot, as none is newer than {year}")
+
+
+def approval_year(label: Label) -> int:
+    """FDA numbers applications as they come in. A label cannot be older than its approval."""
+    years = []
+    for application in label.values("openfda.application_number"):
+        numbered = _APPLICATION.fullmatch(application)
+        steps = data("approvals")[numbered[1]] if numbered else []
+        at = bisect_right(steps, int(numbered[2]), key=lambda step: step[0]) if numbered else 0
+        years.append(steps[at - 1][1] if at else 0)
+    return min(min(years, default=0), int((label.effective_date or "9999")[:4]))
+
+
+def _drugs(source: LabelSource) -> Iterator[Drug]:
+    if not isinstance(source, LabelStore):
+        raise InputError(
+            "Questions are written from a store of labels, and live openFDA is none. Give --labels "
+            "a file, a folder or demo, or run `athena-r1 labels sync` first."
+        )
+    for label in map(source.label, source.set_ids()):
+        profile = profile_of(label)
+        if profile.ingredients and is_mainstream(standing_of(label)):
+            yield Drug(label.set_id, profile.ingredients, profile.brands, approval_year(label))
