@@ -1,7 +1,6 @@
 """The products of a label store, and which of them the cut-off holds out of training."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,6 +19,9 @@ PAPER_CUTOFF = 2023
 _ONE_IN = 5  # drugs held out of a store that has no recent ones
 _LONGEST_NAME = 6  # words
 _APPLICATION = re.compile(r"(NDA|BLA)(\d{6})")
+# A new application for an old drug, or a biosimilar, already has reports from the market.
+_MARKETED = re.compile(r"(?i)post-?(?:marketing experience|approval use)")
+_YEARS_TO_REPORTS = 3
 
 data = toml_reader("athena_r1.research.questions")
 
@@ -77,14 +79,20 @@ def split_drugs(source: LabelSource, cutoff: int | None = None) -> Split:
 
 
 def approval_year(label: Label) -> int:
-    """FDA numbers applications as they come in. A label cannot be older than its approval."""
-    years = []
-    for application in label.values("openfda.application_number"):
-        numbered = _APPLICATION.fullmatch(application)
-        steps = data("approvals")[numbered[1]] if numbered else []
-        at = bisect_right(steps, int(numbered[2]), key=lambda step: step[0]) if numbered else 0
-        years.append(steps[at - 1][1] if at else 0)
-    return min(min(years, default=0), int((label.effective_date or "9999")[:4]))
+    """Labels give no date of approval, but FDA numbers applications as they come in."""
+    years = [min(map(_typical_year, label.values("openfda.application_number")), default=0)]
+    if label.effective_date:
+        marketed = _MARKETED.search(label.text("adverse_reactions"))
+        years.append(int(label.effective_date[:4]) - (_YEARS_TO_REPORTS if marketed else 0))
+    return min(years)
+
+
+def _typical_year(application: str) -> int:
+    """A generic or a monograph product is of an old drug."""
+    if not (numbered := _APPLICATION.fullmatch(application)):
+        return 0
+    steps = data("approvals")[numbered[1]]
+    return next((int(year) for lowest, year in reversed(steps) if lowest <= int(numbered[2])), 0)
 
 
 def _drugs(source: LabelSource) -> Iterator[Drug]:
