@@ -136,6 +136,30 @@ def test_a_stopped_drug_counts_inside_its_washout(source, weeks, expected):
     assert reviewed.cell("fluoxetine", "phenelzine") == expected
 
 
+@pytest.mark.parametrize(
+    ("stopped", "started", "days", "expected"),
+    [
+        ("fluoxetine", "phenelzine", 20, action("contraindicated")),
+        ("phenelzine", "fluoxetine", 20, NO_ACTION),
+        ("phenelzine", "fluoxetine", 10, action("contraindicated")),
+    ],
+)
+def test_a_washout_counts_only_for_the_drug_that_it_follows(
+    tmp_path, shared_home, stopped, started, days, expected
+):
+    bans = (
+        "Do not use phenelzine within 5 weeks of stopping fluoxetine. "
+        "Do not use fluoxetine within 14 days of stopping phenelzine."
+    )
+    source = store_of(
+        tmp_path, shared_home, [label("fluoxetine", contraindications=bans), label("phenelzine")]
+    )
+    reviewed = Reviewed(source, f"Stopped {stopped} {days} days ago. Start {started}?")
+    source.close()
+    assert ("past this washout" in reviewed.summary) == (expected == NO_ACTION)
+    assert reviewed.cell("fluoxetine", "phenelzine") == expected
+
+
 def test_another_products_ban_is_shown_as_such_and_the_cell_stays_not_found(source):
     record = read_patient({"egfr": 20, "medicines": ["metformin extended release oral tablet"]})
     reviewed = Reviewed(source, "Review this regimen", record)

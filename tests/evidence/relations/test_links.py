@@ -163,3 +163,20 @@ def test_the_action_is_the_strictest_real_instruction(text, action):
 )
 def test_words_that_only_resemble_an_instruction(text, expected):
     assert strictest("a statin", drug_interactions=text) == expected
+
+
+@pytest.mark.parametrize(
+    ("wait", "after_zorvex", "after_melatrix"),
+    [
+        ("Do not use melatrix within 2 weeks of stopping zorvex.", 14, 0),
+        ("Do not use it with an MAOI or within 14 days of stopping an MAOI.", 0, 14),
+        ("Do not use it with melatrix or within 7 days of stopping such treatment.", 7, 7),
+        ("Allow 9 days between stopping zorvex and starting melatrix, or vice versa.", 9, 9),
+        ("Allow 5 weeks between stopping another agent and starting melatrix.", 0, 0),
+    ],
+)
+def test_a_wait_belongs_to_the_drug_that_was_stopped(wait, after_zorvex, after_melatrix):
+    own = drug_of(label("zorvex", contraindications=wait))
+    other = drug_of(label("melatrix", drug_interactions="Melatrix is an MAO inhibitor."))
+    [link] = links_from(own, other)
+    assert (link.washout_after(own), link.washout_after(other)) == (after_zorvex, after_melatrix)

@@ -154,3 +154,10 @@ def test_a_broad_question_on_a_record_is_a_review(agent):
 def test_a_fault_among_the_other_medicines_is_shown_after_the_drug_asked_about(agent):
     answer = agent.answer("Can he start sertraline?", patient=RECORD).answer
     assert answer.index("**Sertraline") < answer.index("ceiling of 20 mg")
+
+
+def test_a_washout_is_captioned_over_the_sentence_on_that_order_of_drugs(agent):
+    answer = agent.answer("Stopped sertraline 5 days ago, can she start phenelzine?").answer
+    quoted = answer.partition("inside the washout):\n")[2].splitlines()[0]
+    assert "after stopping sertraline" in quoted
+    assert "(Contraindicated:" not in answer  # the labels say that of taking both

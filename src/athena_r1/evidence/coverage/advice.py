@@ -12,6 +12,7 @@ DISPUTED = "on one of the disputed values"
 SOME_PATIENTS = "only in the patients whom it names"
 BEYOND = "this limit is for another band than the patient's"
 NAMED = "named here; no instruction for this patient was recognised"
+PAST_WASHOUT = "past this washout"
 BANS = ("contraindicated", "avoid")
 _ORDER = (*BANS, "adjust", "monitor", "no_change", None)
 

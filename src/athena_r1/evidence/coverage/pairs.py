@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from athena_r1.evidence.clinical import read_question
 from athena_r1.evidence.coverage import wording
-from athena_r1.evidence.coverage.advice import SOME_PATIENTS, Advice
+from athena_r1.evidence.coverage.advice import BANS, PAST_WASHOUT, SOME_PATIENTS, Advice
 from athena_r1.evidence.coverage.factors import Factor
 from athena_r1.evidence.coverage.medicines import InPlay
 from athena_r1.evidence.relations import Link
@@ -17,7 +17,7 @@ _RECENT = 35  # days for which a stopped drug may still act, where the label giv
 def pair_advice(
     links: Sequence[Link], stopped: InPlay | None, factors: Sequence[Factor]
 ) -> Iterator[Advice]:
-    for link in links:
+    for link in links if stopped is None else _on_timing(links, stopped):
         advice = Advice(
             link.label,
             link.passages,
@@ -64,16 +64,30 @@ def _is_on_a_genotype(link: Link) -> bool:
     return any(wording.cue("genotype").search(passage.display) for passage in link.passages)
 
 
+def _washout(link: Link, stopped: InPlay) -> float:
+    is_own = link.drug in (stopped.item.drug, *stopped.item.members)
+    return link.washout_after(link.drug if is_own else link.other)
+
+
+def _on_timing(links: Sequence[Link], stopped: InPlay) -> list[Link]:
+    """A wait after this drug settles the matter. One after the other drug is the least use."""
+    timed = [link for link in links if _washout(link, stopped)]
+    if any(link.settled and link.action in BANS for link in timed):
+        return timed
+    return sorted(links, key=lambda link: link not in timed and bool(link.washout_days))
+
+
 def _after_stopping(advice: Advice, link: Link, stopped: InPlay) -> Iterator[Advice]:
     known = [order["stopped_days_ago"] for order in stopped.orders]
     days = None if None in known else min(day for day in known if day is not None)
     when = f"{stopped.name} was stopped" + ("" if days is None else f" {days} days ago")
-    if link.washout_days and days is None:
+    washout = _washout(link, stopped)
+    if washout and days is None:
         yield replace(advice, doubt=advice.doubt or f"only within the washout; {when}")
-    elif link.washout_days and days is not None:
-        if days <= link.washout_days:
+    elif washout and days is not None:
+        if days <= washout:
             yield replace(advice, note=f"{when}, inside the washout", exact=True)
         else:
-            yield replace(advice, action=None, note=f"{when}, past this washout", exact=False)
+            yield replace(advice, action=None, note=f"{when}, {PAST_WASHOUT}", exact=False)
     elif days is not None and days <= _RECENT:
         yield replace(advice, doubt=f"only while it still acts; {when}")

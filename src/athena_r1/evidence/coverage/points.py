@@ -4,7 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from athena_r1.evidence.coverage.advice import BANS, BEYOND, DISPUTED, NAMED, Advice, is_stricter
+from athena_r1.evidence.coverage.advice import (
+    BANS,
+    BEYOND,
+    DISPUTED,
+    NAMED,
+    PAST_WASHOUT,
+    Advice,
+    is_stricter,
+)
 from athena_r1.evidence.coverage.ceilings import ceilings_in
 from athena_r1.evidence.coverage.clauses import DOSING, FORBIDDING
 from athena_r1.evidence.coverage.factors import ADULT, Factor
@@ -167,7 +175,7 @@ def _group(against: Factor | InPlay, advice: Advice) -> Group | None:
     """None for what stands in the grid alone."""
     if isinstance(against, Factor):
         return _factor_group(against, advice) if against.given else None
-    if advice.note == NAMED:
+    if advice.note == NAMED or advice.note.endswith(PAST_WASHOUT):
         return "other"
     if advice.doubt:
         return "possible" if advice.action in BANS else None

@@ -7,11 +7,11 @@ from functools import cached_property
 
 from athena_r1.evidence.label import Label
 from athena_r1.evidence.passages import HIGHLIGHTS, Passage
-from athena_r1.evidence.relations.actions import Action, washout_days
+from athena_r1.evidence.relations.actions import Action, washout_days, washouts
 from athena_r1.evidence.relations.drug_class import ClassPhrase, DrugClass, Membership
 from athena_r1.evidence.relations.enzymes import is_enzyme_role
 from athena_r1.evidence.relations.statements import Statement, statements_of
-from athena_r1.evidence.relations.vocabulary import with_parents
+from athena_r1.evidence.relations.vocabulary import class_phrases, with_parents
 from athena_r1.evidence.relations.wording import cue, padded, phrase_pattern
 
 _LOCAL_ROUTES = frozenset({"TOPICAL", "OPHTHALMIC", "AURICULAR (OTIC)", "DENTAL", "IRRIGATION"})
@@ -43,6 +43,11 @@ class Drug:
                 found.setdefault(wider.family, []).append((wider, member))
         return found
 
+    def is_meant_by(self, text: str) -> bool:
+        classes = (one for phrase in class_phrases(text) for one in phrase.classes)
+        named = phrase_pattern(*self.names).search(text)
+        return bool(named) or any(one.family in self.by_family for one in classes)
+
 
 @dataclass(frozen=True, eq=False)
 class Link:
@@ -61,6 +66,11 @@ class Link:
     @cached_property
     def washout_days(self) -> float:
         return max(washout_days(passage.display) for passage in self.passages)
+
+    def washout_after(self, stopped: Drug) -> float:
+        """The wait often differs with which of the two drugs came first."""
+        waits = (wait for passage in self.passages for wait in washouts(passage.display))
+        return max((days for days, of in waits if not of or stopped.is_meant_by(of)), default=0)
 
 
 def links_from(drug: Drug, other: Drug) -> list[Link]:

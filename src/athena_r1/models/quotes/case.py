@@ -100,6 +100,12 @@ class Case:
         return several and not self.is_comparison and self.topic in (*_BROAD, "switching")
 
     @property
+    def is_in_sequence(self) -> bool:
+        """One drug follows others that were stopped, so that none are taken together."""
+        stopped = sum(order["status"] == "past" for order in self.patient["medicines"])
+        return 0 < stopped == len(self.drugs) - 1
+
+    @property
     def has_factors(self) -> bool:
         """Whether there is anything to check the drugs against."""
         return bool(self.reading.facts or self.reading.measure("age") or self.drugs[1:])

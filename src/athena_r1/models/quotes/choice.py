@@ -119,7 +119,8 @@ def _score(
         return 0 if case.subjects else score
     if finding["caption"].startswith(_WHAT_IT_IS_FOR):
         return score
-    if tool == relation_need("pairs").tool and case.is_about_a_pair:
+    on_the_pair = REVIEW_MEDICINES if case.is_in_sequence else relation_need("pairs").tool
+    if tool == on_the_pair and case.is_about_a_pair:
         among_others = " with " in finding["caption"] and len(case.drugs) > 2
         return 0 if among_others and not _names_a_subject(case, finding["caption"]) else score
     if tool in (relation_need("pairs").tool, REVIEW_MEDICINES):

@@ -109,7 +109,9 @@ def _searches(case: Case) -> Iterator[Lookup]:
     """The review has each pair's strictest word; a question about the pair needs the rest too."""
     together = [*case.drugs, *case.classes][:MAX_DRUGS]
     if len(together) > 1:
-        if case.classes or (case.is_about_a_pair and len(together) <= _FEW):
+        # That look-up takes its drugs as given together; only the review knows of a washout.
+        few_together = len(together) <= _FEW and not case.is_in_sequence
+        if case.classes or (case.is_about_a_pair and few_together):
             yield Lookup(relation_need("pairs"), {"drug_names": together})
     elif case.classes:
         yield Lookup(relation_need("members"), {"drug_class": case.classes[0]})
