@@ -30,6 +30,10 @@ class ContextOverflowError(ModelError):
     """The prompt is longer than the model accepts."""
 
 
+class DeclinedError(ModelError):
+    """The model, or its server's filter, would not answer this question."""
+
+
 class SourceUnavailableError(AthenaError):
     """A source gave no answer, so the question stays open. This never means "nothing found"."""
 

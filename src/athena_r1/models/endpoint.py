@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import httpx
 from pydantic import BaseModel, SecretStr, ValidationError
 
-from athena_r1.core.errors import ContextOverflowError, InputError, ModelError
+from athena_r1.core.errors import ContextOverflowError, DeclinedError, InputError, ModelError
 from athena_r1.core.records import Usage
 
 ATTEMPTS = 3
@@ -131,7 +131,7 @@ class Endpoint:
     def was_cut_off(self, finish_reason: str | None) -> bool:
         """Whether a reply met the token limit. One that the server broke off is a failure."""
         if finish_reason == "content_filter":
-            raise ModelError(
+            raise DeclinedError(
                 f"{self._server} withheld the reply under its content filter. "
                 "Reword the question, or have the filter changed."
             )

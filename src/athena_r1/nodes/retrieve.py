@@ -19,12 +19,11 @@ async def retrieve(state: Errand, runtime: Runtime[RunOptions], *, bench: Workbe
     call, agent = state["call"], state["agent"]
     need = call["arguments"].get("description")
     limit = str(call["arguments"].get("limit") or bench.settings.step_rag_num)
+    if not bench.settings.enable_rag:  # a model that was trained on it calls it unoffered
+        return _refused(state, runtime, "Tool_RAG is turned off. Call the tools that you have.")
     if not (isinstance(need, str) and need.strip() and limit.isdecimal() and len(limit) < 9):
         error = "Tool_RAG takes a `description` in words and, optionally, a whole number `limit`."
-        content = json.dumps({"error": error})
-        about = {"name": call["name"], "id": call["id"], "status": "bad_arguments"}
-        announce(runtime, agent, "tool_result", content, None, **about)
-        return arriving(result_entry(call, tool_result("bad_arguments", content)))
+        return _refused(state, runtime, error)
 
     announce(runtime, agent, "tool_rag_query", need, arguments=call["arguments"])
     count = max(1, min(int(limit), MAX_TOOLS))
@@ -52,3 +51,10 @@ async def retrieve(state: Errand, runtime: Runtime[RunOptions], *, bench: Workbe
     )
     result = tool_result("ok", content, remarks=[found.remark] if found.remark else [])
     return arriving(result_entry(call, result, specs))
+
+
+def _refused(state: Errand, runtime: Runtime[RunOptions], error: str) -> Update:
+    call, content = state["call"], json.dumps({"error": error})
+    about = {"name": call["name"], "id": call["id"], "status": "bad_arguments"}
+    announce(runtime, state["agent"], "tool_result", content, None, **about)
+    return arriving(result_entry(call, tool_result("bad_arguments", content)))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from langchain_core.messages import BaseMessage, HumanMessage
 
-from athena_r1.core.errors import ModelError
+from athena_r1.core.errors import DeclinedError
 from athena_r1.core.trace import Turn
 from athena_r1.models.chat.functions import function_name, functions
 from athena_r1.models.chat.messages import chat_messages, transcript
@@ -91,7 +91,9 @@ class ChatReasoner:
             return await self._reply(messages, sampling, tools)
         choice = response.choices[0]
         if choice.message.refusal:
-            raise ModelError("The model declined to answer. Reword the question, or change model.")
+            raise DeclinedError(
+                "The model declined to answer. Reword the question, or change model."
+            )
         self._reasoning_field = choice.message.reasoning_field or self._reasoning_field
         return response.reply(cut_off=self._provider.endpoint.was_cut_off(choice.finish_reason))
 
