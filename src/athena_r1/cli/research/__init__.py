@@ -2,6 +2,11 @@
 
 import typer
 
+from athena_r1.cli.invocation import command
+from athena_r1.cli.research import evaluate
+
 
 def add_commands(app: typer.Typer) -> None:
     """Each command imports its part of `research`, and its extra, only when it runs."""
+    command(app, "eval")(evaluate.evaluate)
+    command(app)(evaluate.compare)

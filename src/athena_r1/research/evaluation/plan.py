@@ -1,0 +1,107 @@
+"""What an evaluation is asked to do, and the settings that follow from it."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from athena_r1.core.configuration import Layer, load_settings, validated
+from athena_r1.core.errors import InputError
+from athena_r1.core.options import RunOptions
+from athena_r1.core.settings import PUBLISHED_MODEL, Backend, Settings
+from athena_r1.nodes.workbench import Workbench
+from athena_r1.research.teacher import prompt
+from athena_r1.tools.calculators import CALCULATORS
+from athena_r1.tools.catalogue import Catalogue
+from athena_r1.tools.labels.extra import EXTRA_TOOLS
+
+_PUBLISHED_SETTINGS = {
+    "labels": "tooluniverse",
+    "rag_model": "mims-harvard/ToolRAG-T1-GTE-Qwen2-1.5B",
+    "enable_rag": True,
+    "result_budget": 0,
+    "enable_summary": True,
+    "max_round": 40,
+    "max_agent_level": 0,
+    "presence_penalty": 0,
+    "repetition_penalty": None,
+}
+_PUBLISHED_PLAN = {
+    "protocol": "open-ended",
+    "shuffle": False,
+    "votes": 1,
+    "tools": True,
+    "verify": False,
+    "temperature": 0.7,
+    "top_p": 0.95,
+    "top_k": 20,
+    "min_p": 0,
+    "max_new_tokens": 4096,
+}
+# Where a server is does not change an answer, and may change between two sittings.
+_SHAPING_SETTINGS = {*_PUBLISHED_SETTINGS, "backend", "chat_template", "max_token"}
+
+
+class Plan(BaseModel, frozen=True):
+    protocol: Literal["open-ended", "multiple-choice"] = "open-ended"
+    paper: bool = False
+    seed: int = 0
+    limit: int | None = Field(None, gt=0)
+    known_drugs: bool = False
+    shuffle: bool = True
+    votes: int = Field(1, gt=0, le=100)
+    tools: bool = True
+    verify: bool = True
+    temperature: float = 0.7
+    top_p: float = 0.95
+    top_k: int = 20
+    min_p: float = 0
+    max_new_tokens: int = 4096
+
+    def run_options(self, seed: int, *, wrap_prompt: bool) -> RunOptions:
+        shared = self.model_dump(include=set(RunOptions.model_fields))
+        return validated(RunOptions, shared | {"seed": seed, "wrap_prompt": wrap_prompt})
+
+
+def configure(flags: Layer, layers: Sequence[Layer]) -> tuple[Plan, Settings]:
+    """`paper` yields to a flag, and outranks the environment. A flag of None was not given."""
+    given = {name: value for name, value in flags.items() if value is not None}
+    for_settings = {name: given.pop(name) for name in given.keys() & Settings.model_fields.keys()}
+    paper = given.get("paper")
+    if given.get("tools") is False:
+        if given.get("verify"):
+            raise InputError("--verify reads labels, so it cannot go with --no-tools.")
+        given["verify"] = False
+        for_settings["system_prompt"] = prompt(__package__, "no_tools")
+    plan = validated(Plan, (_PUBLISHED_PLAN if paper else {}) | given)
+    plan.run_options(0, wrap_prompt=True)  # refuses sampling that is out of range
+    arguments, *ambient = layers
+    settings = load_settings(
+        [{**arguments, **for_settings}, _PUBLISHED_SETTINGS if paper else {}, *ambient]
+    )
+    if settings.backend is Backend.QUOTES and not plan.tools:
+        raise InputError("--no-tools needs a model. Give --base-url, --vllm-url or --local.")
+    return plan, settings
+
+
+def workbench_for(plan: Plan, settings: Settings) -> Workbench:
+    """The paper's agent had none of our calculators or added label tools."""
+    bench = Workbench(settings)
+    if plan.paper:
+        toolbox, ours = bench.toolbox(), {*CALCULATORS, *EXTRA_TOOLS}
+        toolbox.catalogue = Catalogue(tool for tool in toolbox.catalogue if tool.name not in ours)
+    return bench
+
+
+def conditions(plan: Plan, settings: Settings) -> dict[str, Any]:
+    """All that shapes an answer, but for the model and the questions."""
+    return plan.model_dump() | settings.model_dump(mode="json", include=_SHAPING_SETTINGS)
+
+
+def departures_from_paper(recipe: Layer) -> dict[str, Any]:
+    model = {"backend": Backend.ATHENA, "model": PUBLISHED_MODEL, "chat_template": None}
+    published = {**model, **_PUBLISHED_PLAN, **_PUBLISHED_SETTINGS}
+    departures = {name: recipe[name] for name, value in published.items() if recipe[name] != value}
+    if not (recipe["mapper"].startswith("self: ") or recipe["mapper"] == "gpt: gpt-5"):
+        departures["mapper"] = recipe["mapper"]
+    return departures

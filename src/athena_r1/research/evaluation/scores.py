@@ -1,0 +1,131 @@
+"""The figures of a run, from its folder. A question with no record has failed, and is wrong."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from math import sqrt
+from pathlib import Path
+from statistics import NormalDist, fmean
+
+from athena_r1.core.errors import InputError
+from athena_r1.research.evaluation.plan import departures_from_paper
+from athena_r1.research.questions.question import Question
+from athena_r1.research.stage import Record, Stage, read_lines
+
+STAGE = "answers"
+ASKED = "asked.jsonl"
+Z95 = NormalDist().inv_cdf(0.975)
+
+_OUTCOMES = ("correct", "wrong", "no_match", "refused", "failed")
+_COSTS = ("prompt_tokens", "completion_tokens", "rounds", "elapsed_s")
+_FOR_FIGURES = (*_COSTS, "outcome", "choice", "identified", "verdicts", "source_unavailable")
+
+
+@dataclass(frozen=True)
+class Run:
+    recipe: Record
+    questions: list[Question]  # with their options as shown
+    records: dict[str, Record]  # by id, without the long texts
+
+    @classmethod
+    def read(cls, folder: Path) -> "Run":
+        stage = Stage(folder, STAGE)
+        recipe = stage.recipe()
+        try:
+            questions = [Question(**line) for line in read_lines(stage.path(ASKED))]
+            records = {r["id"]: {name: r[name] for name in _FOR_FIGURES} for r in stage.records()}
+        except (KeyError, ValueError) as error:
+            raise InputError(f"Cannot read the run in {folder}: {error}") from None
+        if recipe is None or not questions:
+            raise InputError(f"{folder} holds no run. Give a folder that `eval --out` wrote.")
+        return cls(recipe, questions, records)
+
+    def outcome(self, question: Question) -> str:
+        return str(self.records.get(question.id, {}).get("outcome", "failed"))
+
+    def is_right(self, question: Question) -> bool:
+        return self.outcome(question) == "correct"
+
+
+def summarise(run: Run) -> Record:
+    questions, recipe, records = run.questions, run.recipe, list(run.records.values())
+    outcomes = Counter(map(run.outcome, questions))
+    return {
+        **accuracy(map(run.is_right, questions)),
+        **{outcome: outcomes[outcome] for outcome in _OUTCOMES},
+        **{name: recipe[name] for name in ("model", "mapper", "protocol", "paper")},
+        "paper_departures": departures_from_paper(recipe) if recipe["paper"] else None,
+        "benchmark": _joined(question.benchmark for question in questions),
+        "writer": _joined(question.writer for question in questions),
+        "categories": {
+            name: accuracy(map(run.is_right, group))
+            for name, group in by_category(questions).items()
+        },
+        "baselines": baselines(questions),
+        "description": _description(run),
+        "mean": {cost: fmean(r[cost] for r in records) if records else None for cost in _COSTS},
+        "statements": _statements(records) if recipe["backend"] != "quotes" else None,
+        "source_unavailable": sum(record["source_unavailable"] for record in records),
+        "settings": recipe,
+    }
+
+
+def accuracy(marks: Iterable[bool]) -> Record:
+    counts = Counter(marks)
+    n = counts.total()
+    return {"n": n, "accuracy": counts[True] / n, "interval": wilson(counts[True], n)}
+
+
+def wilson(right: int, n: int) -> list[float]:
+    """The 95 % score interval, which holds for small samples and near 0 and 1."""
+    centre = right + Z95**2 / 2
+    spread = Z95 * sqrt(right * (n - right) / n + Z95**2 / 4)
+    low, high = ((centre + sign * spread) / (n + Z95**2) for sign in (-1, 1))
+    return [0.0 if right == 0 else low, 1.0 if right == n else high]
+
+
+def by_category(questions: Sequence[Question]) -> dict[str, list[Question]]:
+    groups = defaultdict(list)
+    if any(question.category for question in questions):
+        for question in questions:
+            groups[question.category or "uncategorised"].append(question)
+    return dict(sorted(groups.items()))
+
+
+def baselines(questions: Sequence[Question]) -> dict[str, float]:
+    keys = Counter(question.correct_answer for question in questions)
+    return {
+        "chance": fmean(1 / len(question.options) for question in questions),
+        "majority_letter": max(keys.values()) / len(questions),
+        "longest_option": fmean(
+            is_longest(question, question.correct_answer) for question in questions
+        ),
+    }
+
+
+def is_longest(question: Question, letter: str) -> float:
+    """Options of equal length share the credit."""
+    lengths = [len(text) for text in question.options.values()]
+    return (len(question.options[letter]) == max(lengths)) / lengths.count(max(lengths))
+
+
+def _description(run: Run) -> Record | None:
+    pairs = [(q, run.records.get(q.id, {})) for q in run.questions if q.identities]
+    if not pairs:
+        return None
+    return {
+        "identified": accuracy(bool(record.get("identified")) for _, record in pairs),
+        "answer_alone": accuracy(record.get("choice") == q.correct_answer for q, record in pairs),
+    }
+
+
+def _statements(records: Sequence[Record]) -> Record | None:
+    verdicts: Counter[str] = Counter()
+    for record in records:
+        verdicts.update(record["verdicts"])
+    n = verdicts.total()
+    return {"n": n, "supported": verdicts["supported"] / n} if n else None
+
+
+def _joined(names: Iterable[str | None]) -> str | None:
+    return ", ".join(sorted(set(filter(None, names)))) or None
