@@ -5,9 +5,11 @@ was looked up. Both marks move in strides, so that between strides a prompt only
 and a server's prefix cache stays valid.
 """
 
+import json
 from collections.abc import Mapping, Sequence
 
 from athena_r1.core.ledger import results_in, weight
+from athena_r1.core.records import ToolSpec
 from athena_r1.core.trace import Entry, NoticeEntry, ResultEntry, as_shown
 from athena_r1.nodes.results import describe
 from athena_r1.nodes.state import Compaction
@@ -17,6 +19,23 @@ SHORTENED = "[Summarized Tool Output]:"
 LONG_RESULT = 1000
 _EXCERPT = 600
 _TURN_MARKUP = 60
+# Compaction starts above the first share of the room and goes on to the second.
+_HIGH_WATER, _LOW_WATER = 0.7, 0.5
+
+
+def room_in(max_token: int, offered: Sequence[ToolSpec]) -> int:
+    """The characters that are left for the trace."""
+    return int(max_token * CHARACTERS_PER_TOKEN) - len(json.dumps(list(offered)))
+
+
+def moved(
+    trace: Sequence[Entry], marks: Compaction, summaries: Mapping[str, str], room: int
+) -> Compaction:
+    """The marks for the next prompt: a stride further on, once the view is nearly full."""
+    taken = size(view(trace, marks, summaries, room))
+    if taken <= _HIGH_WATER * room:
+        return marks
+    return tighten(trace, marks, taken - int(_LOW_WATER * room))
 
 
 def view(

@@ -1,6 +1,5 @@
 """Ask a language model for its next step, in a prompt that fits its context."""
 
-import json
 from dataclasses import replace
 
 from athena_r1.core.errors import ContextOverflowError
@@ -9,8 +8,6 @@ from athena_r1.models.reasoner import Reasoner, Situation, Step
 from athena_r1.nodes import compaction
 from athena_r1.nodes.state import Compaction, State, Update
 
-# Compaction starts above the first share of the room and goes on to the second.
-_HIGH_WATER, _LOW_WATER = 0.7, 0.5
 _OVERFLOW_RETRIES = 2
 
 
@@ -31,8 +28,7 @@ class Fitter:
         )
 
     async def think(self, situation: Situation) -> Step:
-        room = int(self._settings.max_token * compaction.CHARACTERS_PER_TOKEN)
-        room -= len(json.dumps(list(situation.offered)))
+        room = compaction.room_in(self._settings.max_token, situation.offered)
         retries = _OVERFLOW_RETRIES
         while True:
             fitted = await self._fit(situation, room)
@@ -50,15 +46,12 @@ class Fitter:
 
     async def _fit(self, situation: Situation, room: int) -> Situation:
         trace = situation.trace
-        shown = compaction.view(trace, self._marks, self._summaries, room)
-        if (size := compaction.size(shown)) > _HIGH_WATER * room:
-            marks = compaction.tighten(trace, self._marks, size - int(_LOW_WATER * room))
-            if self._settings.enable_summary:
-                await self._summarise(situation, marks)
-            self._marks = marks
-            shown = compaction.view(trace, marks, self._summaries, room)
-            size = compaction.size(shown)
-        if size > room:
+        marks = compaction.moved(trace, self._marks, self._summaries, room)
+        if marks != self._marks and self._settings.enable_summary:
+            await self._summarise(situation, marks)
+        self._marks = marks
+        shown = compaction.view(trace, marks, self._summaries, room)
+        if compaction.size(shown) > room:
             raise ContextOverflowError(
                 f"The question and the latest round do not fit in max_token "
                 f"({self._settings.max_token:,}) or in the model's context. "

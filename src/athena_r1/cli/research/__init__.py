@@ -3,10 +3,11 @@
 import typer
 
 from athena_r1.cli.invocation import command
-from athena_r1.cli.research import evaluate
+from athena_r1.cli.research import datagen, evaluate
 
 
 def add_commands(app: typer.Typer) -> None:
     """Each command imports its part of `research`, and its extra, only when it runs."""
     command(app, "eval")(evaluate.evaluate)
     command(app)(evaluate.compare)
+    app.add_typer(datagen.app)

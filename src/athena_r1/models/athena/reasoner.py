@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from athena_r1.core.errors import ModelError
-from athena_r1.core.records import ToolCall
 from athena_r1.core.settings import Settings
-from athena_r1.core.trace import FINISH, Entry, Turn, as_shown
+from athena_r1.core.trace import FINISH, Turn
 from athena_r1.models.athena.completer import Completer
+from athena_r1.models.athena.messages import messages_of, published_message
 from athena_r1.models.athena.model_files import find_template
 from athena_r1.models.athena.template import ChatTemplate
-from athena_r1.models.conversation import calls_of, enveloped, output_of
-from athena_r1.models.markup import FINAL_ANSWER, Output, defuse, defuse_arguments, read_output
+from athena_r1.models.conversation import output_of
+from athena_r1.models.markup import FINAL_ANSWER, Output, defuse, read_output
 from athena_r1.models.options import choose_option, list_options
 from athena_r1.models.reasoner import Sampling, Situation, Step
 from athena_r1.models.steps import CallFree, Reply
@@ -28,8 +28,7 @@ class AthenaReasoner:
 
     async def think(self, situation: Situation) -> Step:
         template, prompts = await self._load()
-        messages = [{"role": "system", "content": prompts.system}]
-        messages += [_message(entry, prompts, situation.wrap_prompt) for entry in situation.trace]
+        messages = messages_of(situation.trace, prompts, wrap=situation.wrap_prompt)
         tools, prefill = situation.offered, ""
         if situation.must_answer:
             tools = [spec for spec in tools if spec["name"] == FINISH]
@@ -59,7 +58,7 @@ class AthenaReasoner:
         self, conversation: Sequence[Turn], options: Mapping[str, str], sampling: Sampling
     ) -> str | None:
         template, prompts = await self._load()
-        messages = [_published_message(turn) for turn in conversation]
+        messages = [published_message(turn) for turn in conversation]
         if not messages or messages[0]["role"] != "system":
             messages.insert(0, {"role": "system", "content": prompts.system})
         messages.append({"role": "user", "content": prompts.choosing(list_options(options))})
@@ -96,24 +95,3 @@ class AthenaReasoner:
     def _read_files(self, model: str) -> tuple[ChatTemplate, Prompts]:
         template = ChatTemplate(find_template(self._settings.chat_template, model))
         return template, load_prompts("athena", self._settings)
-
-
-def _message(entry: Entry, prompts: Prompts, wrap: bool) -> Turn:
-    if entry["kind"] == "question":
-        return {"role": "user", "content": prompts.asking(as_shown(entry), wrap=wrap)}
-    if entry["kind"] == "thought":
-        return _assistant(output_of(entry), entry["calls"])
-    # Notes too: after a user turn, Qwen3's template hides all earlier thinking.
-    return {"role": "tool", "content": enveloped(entry)}
-
-
-def _published_message(turn: Turn) -> Turn:
-    content = str(turn.get("content") or "")
-    if turn.get("role") != "assistant":
-        return {"role": turn.get("role"), "content": defuse(content)}
-    return _assistant(read_output(content), calls_of(turn))
-
-
-def _assistant(output: Output, calls: Sequence[ToolCall]) -> Turn:
-    shown = [{"name": call["name"], "arguments": defuse_arguments(call)} for call in calls]
-    return {"role": "assistant", "content": output.prose(), "tool_calls": shown}

@@ -15,7 +15,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from athena_r1.core.errors import InputError
 from athena_r1.core.records import ToolSpec
 from athena_r1.core.trace import Turn
-from athena_r1.models.calls import call_block
+from athena_r1.models.athena.messages import written_out
 from athena_r1.models.markup import defuse
 from athena_r1.models.wording import prompt_file
 
@@ -77,11 +77,7 @@ class ChatTemplate:
 def _plain_turn(message: Turn) -> tuple[str, str]:
     if message["role"] == "tool":
         return "user", f"<tool_response>\n{message['content']}\n</tool_response>"
-    blocks = [
-        call_block(call["name"], json.dumps(call["arguments"]))
-        for call in message.get("tool_calls", ())
-    ]
-    return message["role"], "\n".join(filter(None, [message["content"], *blocks]))
+    return message["role"], written_out(message)
 
 
 def _lost(prompt: str) -> list[str]:

@@ -1,0 +1,35 @@
+"""A question as it is put to the agent, and whether an answer holds its key, by words alone."""
+
+from athena_r1.research.datagen.faults import spaced
+from athena_r1.research.questions.question import Question
+
+_ONE_WORD_IN = 5  # of a long key may be lacking
+
+
+def asked(question: Question, *, with_options: bool = False) -> str:
+    options = question.options.items() if with_options else ()
+    return "\n".join([question.question, *(f"{letter}. {text}" for letter, text in options)])
+
+
+def key_of(question: Question) -> str:
+    return question.options.get(question.correct_answer, question.correct_answer)
+
+
+def holds_key(text: str, question: Question) -> bool:
+    """A short key must stand whole, since "5 mg" is not in "5 days of 10 mg"."""
+    key, said = _singular(key_of(question)), _singular(text)
+    wanted = set(key.split())
+    if may_lack := len(wanted) // _ONE_WORD_IN:
+        return len(wanted - set(said.split())) <= may_lack
+    return bool(wanted) and key in said
+
+
+def matches_key(answer: str, question: Question) -> bool:
+    """The answer holds the key's words and no wrong option. It cannot see a negation."""
+    key, said = _singular(key_of(question)), _singular(answer)
+    wrong = (text for text in map(_singular, question.options.values()) if text not in key)
+    return holds_key(answer, question) and not any(text in said for text in wrong)
+
+
+def _singular(text: str) -> str:
+    return spaced(text).replace("s ", " ")

@@ -1,0 +1,140 @@
+"""TraceGen without a teacher: the reference steers the calls, and `quotes` ranks the passages."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, islice
+
+from athena_r1.core.ledger import Ledger, results_in
+from athena_r1.core.records import Evidence, Finding, ToolCall, ToolSpec
+from athena_r1.core.trace import TOOL_RAG, Entry, ThoughtEntry
+from athena_r1.evidence import citation
+from athena_r1.evidence.passages import tidy
+from athena_r1.evidence.passages.sentences import sentence_spans
+from athena_r1.models.quotes.case import Case
+from athena_r1.models.quotes.choice import candidates
+from athena_r1.models.reasoner import Reasoner, Step
+from athena_r1.nodes.call_tool import case_of, context_of
+from athena_r1.nodes.workbench import Workbench, off_loop
+from athena_r1.research.datagen.faults import calls_in, groundings_of
+from athena_r1.research.datagen.keys import holds_key, matches_key
+from athena_r1.research.datagen.provider import VIRTUAL, purpose_of
+from athena_r1.research.datagen.tracegen import Attempt, thought_of
+from athena_r1.research.questions.question import Question
+from athena_r1.research.stage import RejectedError
+
+QUOTES = "quotes"  # stands in place of a teacher's name
+
+_CALLS_A_ROUND = 2
+_FEW_PASSAGES = (1, 2, 3, 5)
+
+
+class QuotingRoles:
+    name = QUOTES
+
+    def __init__(self, bench: Workbench, reasoner: Reasoner) -> None:
+        self._bench, self.reasoner = bench, reasoner
+
+    def shows_options(self, question: Question) -> bool:
+        """Only where they name the drugs to look up, since a quotation chooses no letter."""
+        return question.kind == "disease"
+
+    async def hint(self, attempt: Attempt) -> str:
+        return ""
+
+    async def solve(self, attempt: Attempt) -> Step:
+        return Step(await off_loop(self._step, attempt))
+
+    async def is_right(self, attempt: Attempt, answer: ThoughtEntry) -> bool:
+        return matches_key(answer["answer"] or "", attempt.question)
+
+    async def judge(self, question: Question, trace: Sequence[Entry]) -> None:
+        """Its thoughts are fixed sentences, so there is no reasoning to judge."""
+
+    def _step(self, attempt: Attempt) -> ThoughtEntry:
+        situation = attempt.situation
+        calls = list(islice(_ready(attempt.question, situation.trace), _CALLS_A_ROUND))
+        if not calls:
+            return self._answer(attempt)
+        specs = {spec["name"]: spec for spec in attempt.initial_tools}
+        at_hand = {spec["name"] for spec in (*situation.offered, *situation.retrieved)}
+        if lacking := dict.fromkeys(call["name"] for call in calls if call["name"] not in at_hand):
+            searches = [_search_for(specs[name]) for name in lacking]
+            again = " next" if situation.retrieved else ""
+            topics = " and ".join(_topic(specs[name]) for name in lacking)
+            return thought_of(f"I need a tool{again} for {topics}.", searches)
+        calls = [self._narrowed(call, specs[call["name"]], attempt) for call in calls]
+        return thought_of(f"I will look up {_subjects(calls, specs, situation.trace)}.", calls)
+
+    def _narrowed(self, call: ToolCall, spec: ToolSpec, attempt: Attempt) -> ToolCall:
+        """Ask for as few passages as still hold the answer, which keeps a trace short."""
+        if "limit" in call["arguments"] or "limit" not in spec["parameter"].get("properties", {}):
+            return call
+        context = context_of(case_of(attempt.situation.trace), self._bench)
+        for limit in _FEW_PASSAGES if len(attempt.question.reference_calls) == 1 else ():
+            arguments = {**call["arguments"], "limit": limit}
+            result = self._bench.toolbox().run(call["name"], arguments, context)
+            if any(holds_key(item["text"], attempt.question) for item in result["evidence"]):
+                return {**call, "arguments": arguments}
+        return call
+
+    def _answer(self, attempt: Attempt) -> ThoughtEntry:
+        """Of the passages that hold the key, the best that has not been turned down."""
+        trace = attempt.situation.trace
+        results = results_in(trace)
+        ledger = Ledger.of(results)
+        best = candidates(Case.of(trace, self._bench.labels().mentions), results)
+        quotations = (
+            f'{_source(citation.last(finding, ledger.evidence))} says: "{opening}"'
+            for finding in (*best, *ledger.findings)
+            if (opening := _up_to_the_key(finding, ledger, attempt.question))
+        )
+        answers = list(dict.fromkeys(quotations))[len(attempt.deleted) :]
+        if not answers:
+            raise RejectedError(attempt.deleted[-1] if attempt.deleted else "no passage to quote")
+        return thought_of("This passage answers the question.", answer=answers[0])
+
+
+def _ready(question: Question, trace: Sequence[Entry]) -> Iterator[ToolCall]:
+    """The reference calls still to make, of those whose names and ids have come up by now."""
+    made = calls_in(trace)
+    for call in question.reference_calls:
+        is_made = any(
+            other["name"] == call["name"]
+            and call["arguments"].items() <= other["arguments"].items()
+            for other in made
+        )
+        if not is_made and all(one.grounded for one in groundings_of(call, trace)):
+            yield call
+
+
+def _up_to_the_key(finding: Finding, ledger: Ledger, question: Question) -> str | None:
+    """From the passage's start, so that no condition which precedes the key is lost."""
+    passages = [tidy(ledger.evidence[id]["text"]) for id in finding["evidence"]]
+    sentences = (text[start:end] for text in passages for start, end in sentence_spans(text))
+    openings = accumulate(sentences, "{} {}".format)
+    return next((text for text in openings if holds_key(text, question) and text[-1] != ":"), None)
+
+
+def _search_for(spec: ToolSpec) -> ToolCall:
+    arguments = {"description": _topic(spec), VIRTUAL: spec["name"]}
+    return ToolCall(id="", name=TOOL_RAG, arguments=arguments)
+
+
+def _topic(spec: ToolSpec) -> str:
+    purpose = purpose_of(spec)
+    _, reads_a_label, section = purpose.partition(" FDA label for its ")
+    opening = re.split(r"[,:]", section)[0]
+    return f"a drug's {opening}" if reads_a_label else purpose[:1].lower() + purpose[1:]
+
+
+def _subjects(calls: Sequence[ToolCall], specs: dict[str, ToolSpec], trace: Sequence[Entry]) -> str:
+    values = (next(iter(call["arguments"].values()), call["name"]) for call in calls)
+    named = " and ".join(dict.fromkeys(map(str, values)))
+    is_first = all(call["name"] == TOOL_RAG for call in calls_in(trace))
+    return named if is_first else f"{_topic(specs[calls[0]['name']])}, for {named}"
+
+
+def _source(item: Evidence) -> str:
+    if item["set_id"] is None:
+        return f"The source ({item['source']})"
+    return f"The label of {(item['drug'] or '').partition(' (')[0]}"

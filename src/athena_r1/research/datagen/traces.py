@@ -1,0 +1,118 @@
+"""The stage `traces`: each question through the product's graph, and then through the filters."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from athena_r1.core.errors import ContextOverflowError, InputError, SourceUnavailableError
+from athena_r1.core.ledger import results_in
+from athena_r1.core.options import RunOptions
+from athena_r1.core.settings import Backend
+from athena_r1.core.text import checked_question
+from athena_r1.core.trace import Entry
+from athena_r1.models.wording import load_prompts
+from athena_r1.nodes.workbench import Workbench, off_loop
+from athena_r1.research.datagen.filters import HeldOut, require_fit
+from athena_r1.research.datagen.keys import asked
+from athena_r1.research.datagen.provider import initial_tools
+from athena_r1.research.datagen.quoting import QUOTES, QuotingRoles
+from athena_r1.research.datagen.teaching import TeacherRoles
+from athena_r1.research.datagen.tracegen import Roles, Solver, TraceGen
+from athena_r1.research.episodes import Episodes
+from athena_r1.research.questions.question import Question
+from athena_r1.research.stage import OnTally, Record, RejectedError, Stage, Tally, open_stage
+from athena_r1.research.teacher import find_teacher
+
+MAX_STEPS = 15
+
+
+async def generate_traces(
+    bench: Workbench,
+    folder: Path,
+    *,
+    seed: int,
+    concurrency: int,
+    on_tally: OnTally = lambda tally: None,
+) -> Tally:
+    """One try at a trace for each of the folder's questions."""
+    questions = Stage(folder, "questions")
+    if not questions.path().is_file():
+        raise InputError(f"{folder} holds no questions. Run `athena-r1 datagen questions` first.")
+    held_out = await off_loop(HeldOut, bench, questions.recipe() or {})
+    teacher = await find_teacher(bench)
+    roles: Roles = (
+        TeacherRoles(teacher, seed)
+        if teacher
+        else QuotingRoles(bench, await bench.reasoner(Backend.QUOTES))
+    )
+    settings = bench.settings
+    recipe = {"seed": seed, "teacher": roles.name}
+    recipe |= settings.model_dump(include={"result_budget", "rag_model"})
+    writer = _Writer(bench, roles, TraceGen(bench, roles), held_out)
+    with open_stage(folder, "traces", recipe) as stage:
+        return await stage.run(
+            _questions_in(questions), writer.write, concurrency=concurrency, on_tally=on_tally
+        )
+
+
+@dataclass(frozen=True)
+class _Writer:
+    bench: Workbench
+    roles: Roles
+    tracegen: TraceGen
+    held_out: HeldOut
+
+    async def write(self, question: Question) -> Record:
+        tools = await off_loop(initial_tools, question, self.bench)
+        solver = Solver(self.tracegen, self.roles.reasoner, question, tools)
+        try:
+            trace = await self._solve(question, solver)
+            await off_loop(require_fit, trace, solver.offered, self.held_out)
+            await self.roles.judge(question, trace)
+        except ContextOverflowError as error:
+            raise RejectedError("too long for the teacher") from error
+        except RejectedError:
+            _blame_an_outage(solver.seen)
+            raise
+        prompts = load_prompts("athena", self.bench.settings)
+        return {
+            "question": question.model_dump(),
+            "trace": trace,
+            "teacher": self.roles.name,
+            "offered": list(solver.offered),
+            "system_prompt": prompts.system,
+            "question_prompt": prompts.question,
+        }
+
+    async def _solve(self, question: Question, solver: Solver) -> list[Entry]:
+        text = asked(question, with_options=self.roles.shows_options(question))
+        options = RunOptions(
+            max_round=MAX_STEPS, call_agent=False, verify=self.roles.name != QUOTES
+        )
+        try:
+            checked_question(text)
+        except InputError as error:
+            raise RejectedError("unusable question", str(error)) from error
+        return (await Episodes(self.bench.thinking_with(solver)).run(text, options)).trace
+
+
+def _blame_an_outage(trace: Sequence[Entry]) -> None:
+    """A question whose source was down is not unfit: the next sitting tries it again."""
+    for result in results_in(trace):
+        if result["status"] == "unavailable":
+            raise SourceUnavailableError(result["content"])
+
+
+def _questions_in(stage: Stage) -> Iterator[tuple[str, Question]]:
+    for number, record in enumerate(stage.records(), 1):
+        try:
+            question = Question.model_validate(record)
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise InputError(
+                f"Question {number} of {stage.path()} cannot be used: "
+                f"{'.'.join(map(str, first['loc']))}: {first['msg']}."
+            ) from None
+        yield question.id, question
