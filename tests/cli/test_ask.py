@@ -115,6 +115,7 @@ def test_a_batch_gives_a_line_for_each_row_even_one_that_fails(cli, tmp_path):
     first, blank, refused, last = done.lines
     assert ("One." in first["answer"], "Four." in last["answer"]) == (True, True)
     assert ("empty" in blank["error"], "401" in refused["error"]) == (True, True)
+    assert [line["question"] for line in done.lines] == ["First?", "", "Third?", "Fourth?"]
     assert done.status == 2
 
 

@@ -93,13 +93,13 @@ def _ask_each(
     call.service.open()
     statuses = []
     for number, row in enumerate(rows, 1):
-        given = row.values["question"]
-        question = row.text("question") if isinstance(given, str) else given
-        call.out.aside(f"[{number}/{len(rows)}, {row.place}] {row.text('question')[:200]}")
+        given, asked = row.values["question"], row.text("question")
+        question = asked if isinstance(given, str) else given
+        call.out.aside(f"[{number}/{len(rows)}, {row.place}] {asked[:200]}")
         try:
             result = wait(call.service.ask(question or "", options)(ignore))
         except AthenaError as error:
-            statuses.append(report_failure(call.out, error))
+            statuses.append(report_failure(call.out, error, question=asked))
         else:
-            statuses.append(conclude(call, result, order))
+            statuses.append(conclude(call, result, order, question=asked))
     return min(filter(None, statuses), default=0)

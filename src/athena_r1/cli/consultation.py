@@ -74,17 +74,19 @@ class Consultation:
             self._call.out.aside(f"Your note was not taken. {error}")
 
 
-def conclude(call: Invocation, result: AnswerResult, order: ReportOrder | None) -> int:
+def conclude(
+    call: Invocation, result: AnswerResult, order: ReportOrder | None, **extra: str
+) -> int:
     """Print the result, with its report if one is wanted, and give the exit status."""
-    status, extra = exit_status(result), {}
+    status = exit_status(result)
     if order and not status:
         try:
             text = order.fill(call, result)
-            extra = {"report": text} if order.shown else {}
+            extra |= {"report": text} if order.shown else {}
         except AthenaError as error:  # the answer stands without its report
             call.out.aside(f"Error: No report. {error}")
             status = BAD_INPUT if isinstance(error, InputError) else FAILED
-            extra = {"error": f"No report. {error}"}
+            extra |= {"error": f"No report. {error}"}
     print_result(call, result, **extra)
     return status
 

@@ -109,8 +109,8 @@ def parse_json(text: str, what: str) -> Any:
         raise InputError(f"{what} is not valid JSON: {error}.") from None
 
 
-def report_failure(out: Output, error: AthenaError) -> int:
-    out.failure(str(error), vars(error.result) if error.result else None)
+def report_failure(out: Output, error: AthenaError, **extra: str) -> int:
+    out.failure(str(error), vars(error.result) if error.result else None, **extra)
     return BAD_INPUT if isinstance(error, InputError) else FAILED
 
 

@@ -35,10 +35,10 @@ class Output:
         """On a line of its own and never wrapped, so that it can be copied."""
         _write("To go on:\n" + _UNPRINTABLE.sub("", command), sys.stderr)
 
-    def failure(self, message: str, result: dict[str, Any] | None = None) -> None:
+    def failure(self, message: str, result: dict[str, Any] | None = None, **extra: str) -> None:
         self.aside(f"Error: {message}")
         if self.as_json:
-            self.line({**(result or _failed_result(message)), "error": message}, "")
+            self.line({**(result or _failed_result(message)), **extra, "error": message}, "")
 
 
 def _failed_result(message: str) -> dict[str, Any]:
