@@ -7,12 +7,17 @@ import sys
 import threading
 import webbrowser
 from contextlib import closing, suppress
-from typing import Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
 from athena_r1.cli.invocation import Invocation
 from athena_r1.core.errors import InputError, require_extra
+
+if TYPE_CHECKING:
+    import socket
+
+    import uvicorn
 
 
 def serve(
@@ -31,7 +36,7 @@ def serve(
     from athena_r1.web import server
     from athena_r1.web.settings import ServerSettings
 
-    layers, variables = call.service.layers, _variables()
+    layers, variables = call.service.layers, server_variables()
     settings = ServerSettings.of(variables)
     host = host or variables.get("HOST") or "127.0.0.1"
     settings.check_bind(host)
@@ -45,25 +50,34 @@ def serve(
         closing(Service([*layers, server.DEFAULTS])) as service,
     ):
         service.open()
-        web, url = server.Server(service, settings), server.address_of(listening)
-        # uvicorn raises the signal again once it has stopped, and the database is still open then.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with suppress(KeyboardInterrupt):
-            call.out.line({"url": url}, f"Serving on {url}. Ctrl-C pauses the runs and stops.")
-            if open:
-                threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
-            web.run([listening])
+        web = server.Server(service, settings)
+        serve_until_stopped(call, web, listening, "Ctrl-C pauses the runs and stops.", open)
+
+
+def serve_until_stopped(
+    call: Invocation, web: "uvicorn.Server", listening: "socket.socket", hint: str, open: bool
+) -> None:
+    from athena_r1.web.server import address_of
+
+    url = address_of(listening)
+    # uvicorn raises the signal again once it has stopped, and the caller's stores are open then.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        call.out.line({"url": url}, f"Serving on {url}. {hint}")
+        if open:
+            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        web.run([listening])
 
 
 def launch(port_variable: str, port: int) -> NoReturn:
     """Run `serve` with this process's arguments, among which --port still wins."""
     from athena_r1.cli import main
 
-    sys.argv[1:1] = ["serve", "--port", _variables().get(port_variable, str(port))]
+    sys.argv[1:1] = ["serve", "--port", server_variables().get(port_variable, str(port))]
     main()
 
 
-def _variables() -> dict[str, str]:
+def server_variables() -> dict[str, str]:
     from dotenv import dotenv_values
 
     given = [*dotenv_values(".env", encoding="utf-8-sig").items(), *os.environ.items()]

@@ -1,6 +1,8 @@
 """What every request passes first, before any of its body is read."""
 
+import base64
 import ipaddress
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
@@ -23,6 +25,8 @@ _PUBLIC_FOLDERS = ("/static/", "/docs/")
 
 
 class Guard:
+    _reply_headers = _HEADERS
+
     def __init__(self, app: ASGIApp, settings: ServerSettings) -> None:
         self._app = app
         self._settings = settings
@@ -36,7 +40,7 @@ class Guard:
             nonlocal started
             if message["type"] == "http.response.start":
                 started, headers = True, MutableHeaders(scope=message)
-                for name, value in _HEADERS.items():
+                for name, value in self._reply_headers.items():
                     headers.setdefault(name, value)
             await send(message)
 
@@ -101,6 +105,46 @@ class Guard:
         megabytes = self._settings.ATHENA_MAX_BODY_MB
         if size > megabytes * 2**20:
             raise HTTPException(413, f"The body is over {megabytes} MB (ATHENA_MAX_BODY_MB).")
+
+
+class FormGuard(Guard):
+    """For pages of plain forms. None is public, and no refusal names the product.
+
+    A form cannot send a bearer key, so the browser asks for it as a password. It then sends that
+    with any site's form, so a key does not excuse a post from the check of its origin.
+    """
+
+    _reply_headers = _HEADERS | {
+        "Content-Security-Policy": "default-src 'none'; base-uri 'none'; form-action 'self'; "
+        "frame-ancestors 'none'; style-src 'self'",
+        "Referrer-Policy": "same-origin",  # with no-referrer, a form's Origin is "null"
+    }
+
+    def _admit(self, scope: Scope, headers: Headers) -> User:
+        if scope["method"] not in {"GET", "HEAD"} and _is_cross_site(headers):
+            raise HTTPException(403, "Another site's page may not post here.")
+        if self._settings.ATHENA_API_KEY:
+            return self._by_password(headers)
+        if not _cannot_be_rebound(headers.get("host", "")):
+            raise HTTPException(403, "Without a key, this page is only at localhost or 127.0.0.1.")
+        return User()
+
+    def _by_password(self, headers: Headers) -> User:
+        scheme, _, credentials = headers.get("authorization", "").partition(" ")
+        with suppress(ValueError):
+            password = base64.b64decode(credentials).decode().partition(":")[2]
+            if scheme.lower() == "basic" and (user := self._settings.user_of(password.strip())):
+                return user
+        challenge = {"WWW-Authenticate": 'Basic realm="Your key is the password"'}
+        raise HTTPException(401, "Sign in with your key as the password.", challenge)
+
+
+def _is_cross_site(headers: Headers) -> bool:
+    """Browsers send Sec-Fetch-Site only to https and loopback addresses; elsewhere, Origin."""
+    if site := headers.get("sec-fetch-site"):
+        return site not in {"none", "same-origin"}
+    origin = headers.get("origin")
+    return origin is not None and origin.partition("://")[2] != headers.get("host")
 
 
 def _cannot_be_rebound(host: str) -> bool:

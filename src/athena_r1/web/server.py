@@ -6,6 +6,7 @@ import traceback
 from collections.abc import Sequence
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from athena_r1.core.configuration import Layer
 from athena_r1.core.errors import InputError
@@ -20,21 +21,23 @@ DEFAULTS: Layer = {"max_agent_level": 1}
 class Server(uvicorn.Server):
     def __init__(self, service: Service, settings: ServerSettings) -> None:
         self.app = create_app(service, settings)
-        super().__init__(
-            uvicorn.Config(
-                self.app,
-                log_config=None,
-                access_log=False,  # a client chooses what its paths say
-                server_header=False,
-                ws="none",
-                timeout_graceful_shutdown=5,
-            )
-        )
+        super().__init__(configured(self.app))
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """Pause the runs first, because uvicorn waits for their streams to end."""
         self.app.state.runner.stop()
         await super().shutdown(sockets)
+
+
+def configured(app: ASGIApp) -> uvicorn.Config:
+    return uvicorn.Config(
+        app,
+        log_config=None,
+        access_log=False,  # a client chooses what its paths say
+        server_header=False,
+        ws="none",
+        timeout_graceful_shutdown=5,
+    )
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -24,6 +24,10 @@ class User:
 
     prefix: str = ""
 
+    @property
+    def name(self) -> str:
+        return self.prefix.removesuffix(":")
+
     def thread(self, thread_id: str) -> str:
         """Whatever id is given, the answer names one of this user's own threads."""
         return self.prefix + thread_id.removeprefix(self.prefix)

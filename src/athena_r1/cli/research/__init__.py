@@ -3,11 +3,12 @@
 import typer
 
 from athena_r1.cli.invocation import command
-from athena_r1.cli.research import datagen, evaluate
+from athena_r1.cli.research import datagen, evaluate, rate
 
 
 def add_commands(app: typer.Typer) -> None:
     """Each command imports its part of `research`, and its extra, only when it runs."""
     command(app, "eval")(evaluate.evaluate)
     command(app)(evaluate.compare)
+    command(app)(rate.rate)
     app.add_typer(datagen.app)

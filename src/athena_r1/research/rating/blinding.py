@@ -1,0 +1,99 @@
+"""An answer in plain words, without what tells who wrote it. See data/blinding.toml."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import partial
+from pathlib import PurePath
+from typing import Self
+
+from spellchecker import SpellChecker
+
+from athena_r1.core.package_data import toml_reader
+from athena_r1.evidence.coverage.points import GROUPS
+from athena_r1.evidence.layout import NEVER_CHECKED
+from athena_r1.research.rating.answers import System
+
+_RULES = toml_reader("athena_r1.research.rating")("blinding")
+_NAMES = _RULES["names"]
+_FOUND = "\N{OBJECT REPLACEMENT CHARACTER}"  # holds a name's place between two rules
+_SHORTEST_NAME = 5  # a shorter one may be "B12" or "SSRI"
+
+_OUR_QUOTATIONS = re.compile(
+    r"^(?:These are quotations, not|\*\*Sources\b"
+    rf"|\*\*(?:{'|'.join(re.escape(title) for title, _ in GROUPS.values())})\*\*$)",
+    re.MULTILINE,
+)
+_QUOTATION_TITLE = re.compile(r"^[^>\n].*[:)](?=\n *> )", re.MULTILINE)
+_QUOTE_SIGN = re.compile(r"^( {0,8})>(?: |$)", re.MULTILINE)
+# In anyone's own prose, "> 50 kg" opens with "greater than".
+_QUOTE_SIGN_BEFORE_WORDS = re.compile(r"^( {0,8})>(?: (?=[*\"“]|[A-Z][a-z]* )|$)", re.MULTILINE)
+
+
+class Blinder:
+    def __init__(self, certain: Iterable[str] = (), ambiguous: Iterable[str] = ()) -> None:
+        """The names of a study's own systems and models, beside those that are well known."""
+        self._ambiguous = _any_of([*map(_spellings, ambiguous), *_NAMES["ambiguous"]])
+        self._names = [
+            _any_of([*map(_spellings, sorted(certain, key=len, reverse=True)), *_NAMES["certain"]]),
+            *(f"(?i:{rule.replace('NAME', self._ambiguous)})" for rule in _NAMES["of_itself"]),
+        ]
+
+    @classmethod
+    def of(cls, systems: Sequence[System]) -> Self:
+        """A system may be called "baseline" or "warfarin", and those words must stay."""
+        names = {system.name for system in systems}
+        names |= {n for s in systems for model in s.models for n in (model, PurePath(model).name)}
+        names = {name for name in names if any(map(str.isalpha, name))}
+        questions = "\n".join(answer.question for answer in systems[0].answers.values())
+        english = SpellChecker()
+        ordinary = {
+            name
+            for name in names
+            if len(name) < _SHORTEST_NAME
+            or name in english
+            or re.search(_any_of([_spellings(name)]), questions)
+        }
+        return cls(names - ordinary, ordinary)
+
+    def __call__(self, text: str) -> str:
+        text = _applied(_RULES["frame"], _unquoted(text.replace(_FOUND, "")))
+        text = _applied([*_RULES["marks"], *_RULES["tools"]], text)
+        return _applied(_RULES["style"], self._nameless(text)).strip()
+
+    def _nameless(self, text: str) -> str:
+        text = _applied([(name, _FOUND) for name in self._names], text)
+        introductions = [
+            (rule.replace("NAME", _FOUND), replacement)
+            for rule, replacement in _NAMES["introductions"]
+        ]
+        return _applied(introductions, text).replace(_FOUND, "this assistant")
+
+
+def doubtful_names(text: str) -> set[str]:
+    """Those that were left in a blinded text, since they may be a trial's or an enzyme's."""
+    return set(re.findall(_any_of(_NAMES["ambiguous"]), text))
+
+
+def _unquoted(text: str) -> str:
+    """Where our code quotes, it escapes a "greater than", so every sign there is Markdown's."""
+    ours = _OUR_QUOTATIONS.search(text) if NEVER_CHECKED in text else None
+    start = ours.start() if ours else len(text)
+    retitled = partial(_applied, _RULES["titles"])
+    quoted = _QUOTATION_TITLE.sub(lambda title: retitled(title[0]), text[start:])
+    return _QUOTE_SIGN_BEFORE_WORDS.sub(r"\1", text[:start]) + _QUOTE_SIGN.sub(r"\1", quoted)
+
+
+def _applied(rules: Iterable[Sequence[str]], text: str) -> str:
+    for pattern, replacement in rules:
+        text = re.sub(pattern, replacement, text, flags=re.MULTILINE)
+    return text
+
+
+def _any_of(patterns: Iterable[str]) -> str:
+    return rf"(?<!\w)(?:{'|'.join(patterns)})(?!\w)"
+
+
+def _spellings(name: str) -> str:
+    """In any case and with any separators: my_model-2 is also My Model 2."""
+    parts = map(re.escape, re.findall(r"[^\W_]+", name))
+    return f"(?i:{'[-_ ./:]?'.join(parts)})"
