@@ -5,7 +5,7 @@ import json
 from langgraph.runtime import Runtime
 
 from athena_r1.core.options import OutOfTimeError, RunOptions
-from athena_r1.core.records import tool_result
+from athena_r1.core.records import ToolSpec, tool_result
 from athena_r1.nodes.call_tool import Errand
 from athena_r1.nodes.results import arriving, not_run, result_entry
 from athena_r1.nodes.runtime import announce, options_of
@@ -45,11 +45,7 @@ async def retrieve(state: Errand, runtime: Runtime[RunOptions], *, bench: Workbe
         remark=found.remark,
         id=call["id"],
     )
-    # Lexical search finds nothing when no word matches.
-    content = json.dumps(
-        specs or {"error": "No tool matched. Describe it in other words."}, indent=1
-    )
-    result = tool_result("ok", content, remarks=[found.remark] if found.remark else [])
+    result = tool_result("ok", listing(specs), remarks=[found.remark] if found.remark else [])
     return arriving(result_entry(call, result, specs))
 
 
@@ -58,3 +54,8 @@ def _refused(state: Errand, runtime: Runtime[RunOptions], error: str) -> Update:
     about = {"name": call["name"], "id": call["id"], "status": "bad_arguments"}
     announce(runtime, state["agent"], "tool_result", content, None, **about)
     return arriving(result_entry(call, tool_result("bad_arguments", content)))
+
+
+def listing(specs: list[ToolSpec]) -> str:
+    # Lexical search finds nothing when no word matches.
+    return json.dumps(specs or {"error": "No tool matched. Describe it in other words."}, indent=1)

@@ -1,7 +1,7 @@
 """What must stay with the Helper: the answer out of a hint, and a hint out of a step."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from athena_r1.core.records import ToolSpec
 from athena_r1.core.trace import Entry, ThoughtEntry
@@ -13,12 +13,14 @@ from athena_r1.research.questions.question import Question
 
 # So many words in a row are copied, and not said again by chance.
 _RUN = 6
+# With the word before it, by which a source's own use of the phrase is known.
 _SPEAKS_OF_HELP = re.compile(
-    r"\b(?:hint(?:s|ed|ing)?|(?<!\bT[ -])helper(?! T\b| cells?\b)|program[ _]notice"
+    r"\b(?:\w+ )?(?:hint(?:s|ed|ing)?|(?<!\bT[ -])helper(?! T\b| cells?\b)|program[ _]notice"
     r"|(?:suggested|initial|virtual) (?:tools?|calls?|Tool_?RAG)|tool provider|answer key"
-    r"|(?:I|we)(?: was| were| am| have been|'ve been|'m) (?:told|advised|instructed|guided)"
-    r"|the (?:notice|tip|clue|guidance|suggestion|feedback) (?:sa|sugg|tell|point|mention)\w+"
-    r"|(?:previous|earlier|last|first) (?:answer|attempt))\b",
+    r"|(?:I|we)(?: was| were| am| have been|['’]ve been|['’]m) (?:told|advised|instructed|guided)"
+    r"|the (?:notice|tip|clue|suggestion|feedback) (?:sa|sugg|tell|point|mention)\w+"
+    r"|(?:previous|earlier|last|first|wrong|deleted) (?:answer|attempt)"
+    r"|(?:answer|attempt|step) was (?:wrong|incorrect|deleted|rejected))\b",
     re.IGNORECASE,
 )
 _NAMES_A_LETTER = re.compile(r"\b(?i:option|choice|answer(?: is)?:?) \(?[A-Z]\b")
@@ -30,27 +32,24 @@ def leak_in(
     """Whether the step speaks of its help, copies a hint, or names a tool before finding it."""
     arguments = (v for call in step["calls"] for k, v in call["arguments"].items() if k != VIRTUAL)
     said = "\n".join([step["reasoning"], step["answer"] or "", *map(str, arguments)])
-    shown = _text_of(situation.trace)
+    shown = spaced(_text_of(situation.trace))
     at_hand = {spec["name"] for spec in (*situation.offered, *situation.retrieved)}
     return (
-        any(found.casefold() not in shown.casefold() for found in _SPEAKS_OF_HELP.findall(said))
+        any(spaced(found) not in shown for found in _SPEAKS_OF_HELP.findall(said))
         or any(spec["name"] in said and spec["name"] not in at_hand for spec in initial)
         or _copies(said, hints, shown)
     )
 
 
-def gives_away(hint: str, question: Question, trace: Sequence[Entry]) -> bool:
-    """Whether a hint holds the answer or its explanation before any source has given them."""
-    secrets = [key_of(question), question.explanation]
-    read = _text_of(entry for entry in trace if entry["kind"] == "result")
-    # Listed options would make the right one count as known.
-    known = f"{question.question}\n{read}"
+def gives_away(hint: str, question: Question) -> bool:
+    """Whether a hint holds the answer, its letter or its explanation."""
+    secrets, known = [key_of(question), question.explanation], spaced(question.question)
     return bool(_NAMES_A_LETTER.search(hint)) or _copies(hint, secrets, known)
 
 
 def _copies(text: str, sources: Sequence[str], known: str) -> bool:
-    said, seen = spaced(text), spaced(known)
-    return any(run in said and run not in seen for source in sources for run in _runs(source))
+    said = spaced(text)
+    return any(run in said and run not in known for source in sources for run in _runs(source))
 
 
 def _runs(text: str) -> list[str]:
@@ -60,7 +59,7 @@ def _runs(text: str) -> list[str]:
     return [f" {' '.join(all_words[start : start + _RUN])} " for start in starts]
 
 
-def _text_of(trace: Iterable[Entry]) -> str:
+def _text_of(trace: Sequence[Entry]) -> str:
     return "\n".join(
         entry["content"] if entry["kind"] == "result" else entry["text"]
         for entry in trace

@@ -57,7 +57,7 @@ class TeacherRoles:
             deleted=_deleted(attempt),
         )
         hint = (await self._teacher.ask(request, Hint, seed=self._seed_of(attempt))).hint
-        return "" if gives_away(hint, question, trace) else hint
+        return "" if gives_away(hint, question) else hint
 
     async def solve(self, attempt: Attempt) -> Step:
         situation, hint = attempt.situation, attempt.hints[-1] or "none"

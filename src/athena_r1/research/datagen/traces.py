@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -34,9 +35,10 @@ async def generate_traces(
     *,
     seed: int,
     concurrency: int,
+    limit: int | None = None,
     on_tally: OnTally = lambda tally: None,
 ) -> Tally:
-    """One try at a trace for each of the folder's questions."""
+    """One try at a trace for each of the folder's first `limit` questions."""
     questions = Stage(folder, "questions")
     if not questions.path().is_file():
         raise InputError(f"{folder} holds no questions. Run `athena-r1 datagen questions` first.")
@@ -48,13 +50,12 @@ async def generate_traces(
         else QuotingRoles(bench, await bench.reasoner(Backend.QUOTES))
     )
     settings = bench.settings
-    recipe = {"seed": seed, "teacher": roles.name}
+    recipe = {"seed": seed, "teacher": roles.name, "held_out": held_out.method}
     recipe |= settings.model_dump(include={"result_budget", "rag_model"})
     writer = _Writer(bench, roles, TraceGen(bench, roles), held_out)
     with open_stage(folder, "traces", recipe) as stage:
-        return await stage.run(
-            _questions_in(questions), writer.write, concurrency=concurrency, on_tally=on_tally
-        )
+        items = islice(questions_in(questions), limit)
+        return await stage.run(items, writer.write, concurrency=concurrency, on_tally=on_tally)
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,7 @@ def _blame_an_outage(trace: Sequence[Entry]) -> None:
             raise SourceUnavailableError(result["content"])
 
 
-def _questions_in(stage: Stage) -> Iterator[tuple[str, Question]]:
+def questions_in(stage: Stage) -> Iterator[tuple[str, Question]]:
     for number, record in enumerate(stage.records(), 1):
         try:
             question = Question.model_validate(record)
