@@ -1,5 +1,6 @@
 """`tools`: the catalogue, its search, and one call at a time."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -8,7 +9,7 @@ from athena_r1.cli.invocation import Invocation, command, group, parse_json
 from athena_r1.cli.output import BAD_INPUT, FAILED
 from athena_r1.core.text import checked_question, checked_text
 
-app = group("tools", "List, search and run the agent's tools.")
+app = group("tools", "List, search, run and approve the agent's tools.")
 
 
 @command(app, "list")
@@ -62,3 +63,17 @@ def run(
     shown = {key: result[key] for key in ("status", "content", "evidence", "gaps")}
     call.out.line(shown, result["content"])
     return {"bad_arguments": BAD_INPUT, "unavailable": FAILED}.get(result["status"], 0)
+
+
+@command(app)
+def approve(
+    call: Invocation,
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="Specs that you have read.")
+    ],
+) -> None:
+    """Let the agent use tools that `datagen tools` wrote. Delete the copy to withdraw one."""
+    from athena_r1.research.datagen.toolgen import approval
+
+    for copy in approval.approve(call.bench, files):
+        call.out.line({"name": copy.stem, "path": str(copy)}, f"Approved: {copy}")

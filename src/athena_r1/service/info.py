@@ -29,9 +29,9 @@ _REPORTED = {
 def describe(service: Service) -> dict[str, Any]:
     settings, tools_loaded = service.settings, 0
     if service.is_open:
-        from athena_r1.tools.catalogue import load_catalogue
+        from athena_r1.tools.catalogue import offered_catalogue
 
-        tools_loaded = sum(1 for _ in load_catalogue(settings.tool_categories))
+        tools_loaded = len(offered_catalogue(settings))
     return settings.model_dump(mode="json", include=_REPORTED) | {
         "option_mapper": "lexical" if settings.backend is Backend.QUOTES else "model",
         "tools_loaded": tools_loaded,

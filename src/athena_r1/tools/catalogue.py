@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 
+from athena_r1.core.settings import Settings
 from athena_r1.tools import paper
+from athena_r1.tools.approved import approved_tools
 from athena_r1.tools.calculators import CALCULATORS
 from athena_r1.tools.labels.extra import EXTRA_TOOLS
 from athena_r1.tools.specs import label_spec, outside_spec, with_reading_on
@@ -36,10 +38,21 @@ class Catalogue:
     def get(self, name: str) -> Tool | None:
         return self._by_any_name.get(name)
 
+    def names(self) -> set[str]:
+        """Present and earlier, in lower case."""
+        return {name.lower() for name in self._by_any_name}
+
     def near(self, name: str) -> list[str]:
         """The present names of the tools that a mistaken name is most like."""
         known = {spelling.lower(): tool.name for spelling, tool in self._by_any_name.items()}
         return list(dict.fromkeys(known[n] for n in get_close_matches(name.lower(), known, n=5)))
+
+
+def offered_catalogue(settings: Settings) -> Catalogue:
+    """The chosen categories, with the generated tools that were approved."""
+    as_published = settings.labels == "tooluniverse"
+    built_in = load_catalogue(settings.tool_categories, published_labels=as_published)
+    return Catalogue([*built_in, *approved_tools(settings, built_in.names())])
 
 
 def load_catalogue(categories: Iterable[str], *, published_labels: bool = False) -> Catalogue:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from athena_r1.core.records import ToolSpec
 
@@ -17,6 +18,7 @@ class Tool:
     category: str | None = None  # where ToolUniverse keeps it; None if it has no such tool
     dropped_arguments: tuple[str, ...] = ()  # of earlier releases: accepted, and without effect
     key_variables: tuple[str, ...] = ()  # environment variables that hold its service's keys
+    definition: Mapping[str, Any] | None = None  # of a generated tool, in ToolUniverse's shape
 
     @property
     def name(self) -> str:

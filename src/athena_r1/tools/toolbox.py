@@ -15,7 +15,7 @@ from athena_r1.core.settings import Settings
 from athena_r1.evidence.source import LabelSource
 from athena_r1.tools.arguments import BadArgumentsError, checked_arguments
 from athena_r1.tools.calculators import CALCULATORS, run_calculator
-from athena_r1.tools.catalogue import load_catalogue
+from athena_r1.tools.catalogue import Catalogue, offered_catalogue
 from athena_r1.tools.context import CallContext
 from athena_r1.tools.labels import run_label_tool
 from athena_r1.tools.labels.extra import EXTRA_TOOLS
@@ -41,13 +41,16 @@ class Check(NamedTuple):
 class Toolbox:
     """Safe to share between threads. `labels` is called only when a label tool runs."""
 
-    def __init__(self, settings: Settings, labels: Callable[[], LabelSource]) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        labels: Callable[[], LabelSource],
+        catalogue: Catalogue | None = None,
+    ) -> None:
         self._settings = settings
         self._labels = labels
         self._as_published = settings.labels == "tooluniverse"
-        self.catalogue = load_catalogue(
-            settings.tool_categories, published_labels=self._as_published
-        )
+        self.catalogue = offered_catalogue(settings) if catalogue is None else catalogue
         self._phenotype_tools = phenotype_tools(settings.home)
         self._universe = UniverseRunner(settings, filter(self._runs_outside, self.catalogue))
         self._cache: TTLCache[bytes, str] = TTLCache(CACHE_BYTES, CACHE_SECONDS, getsizeof=len)
@@ -58,6 +61,10 @@ class Toolbox:
         tool = self.catalogue.get(name)
         if tool is None:
             return _bad_arguments(self._no_such_tool(name))
+        return self.run_tool(tool, arguments, context)
+
+    def run_tool(self, tool: Tool, arguments: object, context: CallContext) -> ToolResult:
+        """As `run`, for a tool that need not be in the catalogue, such as one under review."""
         if self._runs_outside(tool):
             tool = replace(tool, spec=with_reading_on(tool.spec))
         run = self._run_cached if self._settings.cache_tool else self._run
@@ -85,7 +92,7 @@ class Toolbox:
 
     def _runs_outside(self, tool: Tool) -> bool:
         if tool.category is None:
-            return False
+            return tool.definition is not None and not tool.reads_labels
         # Ours rank partial matches, where ToolUniverse's gives only diseases with every sign.
         if tool.source == "openfda" or tool.name == JOINT_DISEASES:
             return self._as_published
@@ -122,7 +129,7 @@ class Toolbox:
         self, tool: Tool, arguments: dict[str, Any], context: CallContext
     ) -> ToolResult:
         question = context.question if tool.reads_labels else ""
-        call = [tool.name, arguments, question, context.budget]
+        call = [tool.name, tool.definition, arguments, question, context.budget]
         key = hashlib.sha256(json.dumps(call, sort_keys=True).encode()).digest()
         with self._cache_lock:
             kept = self._cache.get(key)

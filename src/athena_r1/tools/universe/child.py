@@ -36,10 +36,14 @@ class ChildUniverse:
         self._lock = threading.Lock()
         self._child: _Child | None = None
 
-    def call(self, name: str, arguments: dict[str, Any]) -> Reply:
+    def call(
+        self, name: str, arguments: dict[str, Any], definition: Mapping[str, Any] | None = None
+    ) -> Reply:
+        """`definition` is that of a generated Open Targets tool, which ToolUniverse lacks."""
+        call = {"name": name, "arguments": arguments, "definition": definition}
         child, timeout = self._running(), self._settings.tool_timeout
         try:
-            reply = child.ask({"name": name, "arguments": arguments}, timeout + _GRACE_SECONDS)
+            reply = child.ask(call, timeout + _GRACE_SECONDS)
         except TimeoutError:
             child.stop_if_idle()
             raise SourceUnavailableError(

@@ -28,6 +28,14 @@ def read_category(category: str) -> list[ToolConfig]:
 
 
 @cache
+def published_names() -> frozenset[str]:
+    """Of ToolUniverse's tools in every category, in lower case."""
+    present = (name for name, file in _category_files().items() if Path(file).is_file())
+    configs = (config for category in present for config in read_category(category))
+    return frozenset(str(config.get("name")).lower() for config in configs)
+
+
+@cache
 def _category_files() -> dict[str, str]:
     """Run the one module that maps categories to files. It needs only the standard library."""
     package = find_spec("tooluniverse")

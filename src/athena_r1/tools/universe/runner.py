@@ -24,19 +24,22 @@ class UniverseRunner:
     def __init__(self, settings: Settings, tools: Iterable[Tool]) -> None:
         offered = list(tools)
         self._secrets = secrets(settings, offered)
-        self._universe: Universe
+        published = [tool for tool in offered if tool.definition is None]
+        self._child = ChildUniverse(settings, [] if settings.tool_server else published)
+        self._universe: Universe = self._child
         if settings.tool_server:
             from athena_r1.tools.universe.server import ServerUniverse
 
-            self._universe = ServerUniverse(settings.tool_server, settings, offered)
-        else:
-            self._universe = ChildUniverse(settings, offered)
+            self._universe = ServerUniverse(settings.tool_server, settings, published)
 
     def run(self, tool: Tool, arguments: dict[str, Any], context: CallContext) -> ToolResult:
         sent = {name: value for name, value in arguments.items() if name != READ_ON}
         _refuse_syntax(tool, sent)
         try:
-            reply = self._universe.call(tool.name, sent)
+            if tool.definition:  # which a tool server, shared with others, is never given
+                reply = self._child.call(tool.name, sent, tool.definition)
+            else:
+                reply = self._universe.call(tool.name, sent)
         except SourceUnavailableError as error:
             raise SourceUnavailableError(redact(str(error), self._secrets)) from None
         reply = Reply(self._redacted(reply.result), self._redacted(reply.exchanges))
@@ -47,6 +50,7 @@ class UniverseRunner:
 
     def close(self) -> None:
         self._universe.close()
+        self._child.close()
 
     def _redacted(self, value: Any) -> Any:
         if isinstance(value, dict):

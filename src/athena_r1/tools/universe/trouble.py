@@ -59,6 +59,11 @@ def why_no_answer(tool: Tool, reply: Reply) -> Trouble | None:
     return None
 
 
+def was_malformed(content: str) -> bool:
+    """Whether an `unavailable` result tells of a request that the service will never accept."""
+    return _WORDING["rejected"].format(" (HTTP 400").removesuffix(".") in content
+
+
 def data_of(result: Any) -> Any:
     """The result without ToolUniverse's envelope, but with the notes that stand in it."""
     if not isinstance(result, dict):

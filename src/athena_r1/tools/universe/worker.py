@@ -36,8 +36,17 @@ class _Worker:
         """With no call, only wait until ToolUniverse is loaded."""
         universe = self._universe.result()
         with self._transport.watch() as exchanges:
-            result = universe.run_one_function(call) if call else None
+            result = _result(universe, **call) if call else None
         return {"result": result, "exchanges": exchanges}
+
+
+def _result(universe: Any, name: str, arguments: dict[str, Any], definition: Any) -> Any:
+    if definition is None:
+        return universe.run_one_function({"name": name, "arguments": arguments})
+    from tooluniverse.graphql_tool import OpentargetTool
+
+    # Not looked up by its `type`, so that no definition can choose the code that runs.
+    return OpentargetTool(definition).run(arguments)
 
 
 def _load(setup: dict[str, Any]) -> Any:

@@ -1,0 +1,1 @@
+"""ToolGen: from an API's description to checked specs, which a person may approve."""
