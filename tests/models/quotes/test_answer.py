@@ -161,3 +161,9 @@ def test_a_washout_is_captioned_over_the_sentence_on_that_order_of_drugs(agent):
     quoted = answer.partition("inside the washout):\n")[2].splitlines()[0]
     assert "after stopping sertraline" in quoted
     assert "(Contraindicated:" not in answer  # the labels say that of taking both
+
+
+def test_a_question_on_animal_toxicology_is_answered_from_that_section(agent):
+    result = agent.answer("Is carvedilol carcinogenic?")
+
+    assert "no carcinogenic effect" in quoted(result)[0]
