@@ -28,3 +28,20 @@ def test_a_tie_or_no_shared_word_gives_no_letter():
 def test_the_order_of_the_options_does_not_matter(texts):
     options = dict(zip("ABC", texts, strict=True))
     assert options[closest_option(ANSWER, options)] == "Not recommended"
+
+
+def test_a_short_option_gains_nothing_from_words_scattered_over_the_answer():
+    answer = "Exposure may increase. Renal function is monitored and the dose reduced or stopped."
+    options = {"A": "Increase the dose", "B": "Monitor renal function and reduce or stop promptly"}
+    assert closest_option(answer, options) == "B"
+
+
+def test_all_of_the_above_is_chosen_only_when_the_answer_holds_every_other_option():
+    options = {"A": "Liver disease", "B": "Asthma", "C": "All of the above."}
+    assert closest_option("Avoid it in asthma. Avoid it in liver disease.", options) == "C"
+    assert closest_option("Above all, avoid it in asthma.", options) == "B"
+
+
+def test_a_letter_or_a_dosage_form_can_be_what_tells_options_apart():
+    assert closest_option("It lowers vitamin A.", {"A": "Vitamin K", "B": "Vitamin A"}) == "B"
+    assert closest_option("It comes in capsules.", {"A": "Tablet", "B": "Capsule"}) == "B"
