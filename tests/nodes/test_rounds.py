@@ -179,3 +179,12 @@ def test_tools_are_preloaded_from_the_question_and_tool_rag_can_be_withheld():
     assert len(offered) == 3
     assert BOXED in offered
     assert "Tool_RAG" not in offered
+
+
+def test_a_withheld_tool_rag_finds_nothing_for_a_model_that_calls_it_anyway():
+    script = [call("Tool_RAG", description="the storage of a drug"), Reply("Done.")]
+    with scripted(script, init_rag_num=1, enable_rag=False) as (agent, server):
+        agent.answer("What is the boxed warning of warfarin?")
+
+    assert server.bodies[1]["tools"] == server.bodies[0]["tools"]
+    assert "Tool_RAG is turned off" in server.bodies[1]["messages"][-1]["content"]

@@ -66,6 +66,8 @@ def _particulars(summary: Figures) -> Iterator[str]:
             f"A question took {mean['rounds']:.1f} rounds, {mean['prompt_tokens']:,.0f} prompt and "
             f"{mean['completion_tokens']:,.0f} completion tokens, and {mean['elapsed_s']:.1f} s."
         )
+    if summary["settings"]["tools"]:
+        yield f"Answered after calling a tool: {summary['used_tools']:,}."
     if statements := summary["statements"]:
         yield f"Statements supported: {_percent(statements['supported'])} of {statements['n']:,}."
     if outages := summary["source_unavailable"]:

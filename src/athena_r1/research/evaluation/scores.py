@@ -18,7 +18,8 @@ Z95 = NormalDist().inv_cdf(0.975)
 
 _OUTCOMES = ("correct", "wrong", "no_match", "refused", "failed")
 _COSTS = ("prompt_tokens", "completion_tokens", "rounds", "elapsed_s")
-_FOR_FIGURES = (*_COSTS, "outcome", "choice", "identified", "verdicts", "source_unavailable")
+_MARKS = ("outcome", "choice", "identified", "verdicts", "tools_used", "source_unavailable")
+_FOR_FIGURES = (*_COSTS, *_MARKS)
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ def summarise(run: Run) -> Record:
         "description": _description(run),
         "mean": {cost: fmean(r[cost] for r in records) if records else None for cost in _COSTS},
         "statements": _statements(records) if recipe["backend"] != "quotes" else None,
+        "used_tools": sum(bool(record["tools_used"]) for record in records),
         "source_unavailable": sum(record["source_unavailable"] for record in records),
         "settings": recipe,
     }

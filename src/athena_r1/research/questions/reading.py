@@ -21,7 +21,7 @@ _CATEGORY_COLUMNS = ("category", "question_type")
 _OPTION_COLUMN = re.compile(r"(?:(?:options?|choice|answer)_?)?([a-z])")
 _LETTER = re.compile(r"(?:option\s)?[(\[]?([a-z])(?:[.):\]]+\s*(.*)|\s[-–]\s(.*))?", re.I | re.S)
 _MARKER = re.compile(r"(?<!\S)[(\[]?([A-Za-z])(?:[):\]]|\.(?=\s))")
-_BULLET = re.compile(r"^(?:[-*•]|\d+[.)])\s")
+_BULLET = r"(?<!\S)(?:[-*•]|\d{1,2}[.)])"
 _HEADING = re.compile(r"(?:^|(?<=[?.] ))(?:answer )?(?:options|choices):?\Z", re.I | re.M)
 
 
@@ -45,8 +45,7 @@ def read_questions(path: Path, *, need_options: bool = False) -> list[Question]:
 def _question(row: Row, need_options: bool) -> Question:
     if isinstance(row.values["question"], list | dict):
         raise InputError("`question` must be text.")
-    text, options = _apart(row.text("question"), _options(row))
-    text = checked_question(text)
+    text, options = _apart(checked_question(row.text("question")), _options(row))
     if len(options) == 1 or (need_options and not options):
         raise InputError("it needs two or more options, in `options` or in columns A, B and so on.")
     key = _first(row, _KEY_COLUMNS)
@@ -55,7 +54,7 @@ def _question(row: Row, need_options: bool) -> Question:
     content = json.dumps([text, options]).encode()
     fields = {
         "id": row.text("id") or hashlib.sha256(content).hexdigest()[:12],
-        "question": text,
+        "question": checked_question(text),
         "options": options,
         "correct_answer": _letter_of(key, options) if options else key,
         "category": _first(row, _CATEGORY_COLUMNS) or None,
@@ -117,22 +116,35 @@ def _wording(option: Any) -> str:
 
 def _unlettered(texts: list[str]) -> list[str]:
     """Letters that were typed into a list would be wrong once it is shuffled."""
-    listed = _listed("\n".join(texts))[1]
-    return list(listed.values()) if len(listed) == len(texts) else texts
+    markers = [marker for text in texts if (marker := _MARKER.match(text))]
+    if "".join(marker[1].upper() for marker in markers) != ascii_uppercase[: len(texts)]:
+        return texts
+    return [marker.string[marker.end() :].strip() for marker in markers]
 
 
 def _apart(text: str, options: dict[str, str]) -> tuple[str, dict[str, str]]:
     """The question without any list of its options, which an open-ended run must not show."""
-    wordings = set(map(_plain, options.values()))
     rest, listed = _listed(text)
-    repeats = len(listed) == len(options) or wordings & set(map(_plain, listed.values()))
-    if listed and (repeats or not options):
-        return _HEADING.sub("", rest).strip(), options or listed
-    lines = [(line, _plain(_BULLET.sub("", line.strip()))) for line in text.splitlines()]
-    if options and wordings <= {plain for _, plain in lines}:
-        rest = "\n".join(line for line, plain in lines if plain not in wordings)
-        return _HEADING.sub("", rest.strip()).strip(), options
-    return text, options
+    if repeated := _repetition(text, options):
+        rest = f"{text[: repeated.start()].rstrip()}\n{text[repeated.end() :]}"
+    elif options:
+        is_reworded = len(listed) == len(options) <= text.count("\n")
+        if not (is_reworded or {*map(_plain, listed.values())} & {*map(_plain, options.values())}):
+            return text, options
+    elif not (rest and listed):
+        return text, options
+    return _HEADING.sub("", rest.strip()).strip(), options or listed
+
+
+def _repetition(text: str, options: dict[str, str]) -> re.Match[str] | None:
+    """The options word for word: lettered, or as the last lines. Earlier lines may be a chart."""
+    if not options:
+        return None
+    longest_first = sorted(map(_plain, options.values()), key=len, reverse=True)
+    wording = "|".join(r"\s+".join(map(re.escape, one.split())) for one in longest_first)
+    item, times = rf"[ \t]*(?:{wording})(?!\w)[.,;|]*\s*", f"{{{len(options)}}}"
+    pattern = rf"(?>{_MARKER.pattern}{item}){times}|(?>(?:{_BULLET}|^){item}){times}\Z"
+    return re.search(pattern, text, re.IGNORECASE | re.MULTILINE)
 
 
 def _listed(text: str) -> tuple[str, dict[str, str]]:
