@@ -3,7 +3,7 @@
 import typer
 
 from athena_r1.cli.invocation import command
-from athena_r1.cli.research import datagen, evaluate, rate
+from athena_r1.cli.research import cohort, datagen, evaluate, rate, train
 
 
 def add_commands(app: typer.Typer) -> None:
@@ -12,3 +12,5 @@ def add_commands(app: typer.Typer) -> None:
     command(app)(evaluate.compare)
     command(app)(rate.rate)
     app.add_typer(datagen.app)
+    app.add_typer(train.app)
+    app.add_typer(cohort.app)

@@ -1,0 +1,78 @@
+"""Findings in words, alike on the terminal, the page and the plot."""
+
+from athena_r1.research.cohort.estimation import ALPHA
+from athena_r1.research.cohort.results import Compared, Result
+from athena_r1.research.cohort.study import Study
+
+ROLES = {
+    "hypothesis": "Hypothesis",
+    "positive_control": "Positive control",
+    "negative_control": "Negative control",
+}
+LABEL_STATES = {
+    "listed": "the label lists it",
+    "related": "the label has only a related mention",
+    "not_listed": "not listed in the label",
+    "not_checked": "label not checked",
+    "unavailable": "label unavailable",
+}
+
+
+def count(number: int | None) -> str:
+    return "suppressed" if number is None else f"{number:,}"
+
+
+def ratio(value: float | None, interval: tuple[float, float] | None) -> str:
+    if value is None or interval is None:
+        return "no estimate"
+    return f"{value:.2f} ({interval[0]:.2f} to {interval[1]:.2f})"
+
+
+def p_value(p: float | None) -> str:
+    return "" if p is None else "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def verdict(result: Result) -> str:
+    """Of a hypothesis."""
+    if result.p_holm is None or result.adjusted_or is None:
+        return result.reason or ""
+    if result.p_holm >= ALPHA:
+        return "No association was shown, which does not prove that there is none."
+    return f"Associated with {'higher' if result.adjusted_or > 1 else 'lower'} odds."
+
+
+def adjustment(result: Result) -> str:
+    done = f"Adjusted for {', '.join(result.adjusted_for) or 'nothing'}."
+    left = (f"Not adjusted for {name}: {why}." for name, why in result.not_adjusted_for.items())
+    return " ".join([*([done] if result.interval else []), *left])
+
+
+def design(study: Study) -> str:
+    washout = (
+        "no washout, and no need to be observed on that day"
+        if study.washout_days is None
+        else f"a washout of {study.washout_days} days"
+    )
+    follow_up = f"for {study.follow_up_days} days, or " if study.follow_up_days else ""
+    return (
+        f"New users, from their first ever record of the drug, with {washout}. Those with the "
+        f"outcome on or before that day are excluded. Outcomes count from the next day, {follow_up}"
+        "to the end of that observation period."
+    )
+
+
+def summary(compared: Compared, result: Result, simulated: bool) -> str:
+    lines = [
+        "SIMULATED: " * simulated + f"{result.outcome}; {compared.title}",
+        f"Events: {count(result.exposed_events)} of {count(result.exposed_n)}, against "
+        f"{count(result.comparator_events)} of {count(result.comparator_n)}",
+    ]
+    if result.crude_or:
+        lines.append(f"Crude odds ratio: {ratio(result.crude_or, result.crude_interval)}")
+    if result.adjusted_or:
+        estimate = ratio(result.adjusted_or, result.interval)
+        lines.append(f"Adjusted odds ratio: {estimate}; Holm's p {p_value(result.p_holm)}")
+    lines += filter(None, [verdict(result), adjustment(result)])
+    lines += result.evidence if simulated else []  # what was planted
+    lines += [f"Warning: {warning}" for warning in (*result.warnings, *compared.warnings)]
+    return "\n  ".join(lines) + "\n"
