@@ -144,7 +144,7 @@ def _mention_failures(call: Invocation, out: Path, name: str, tally: "Tally") ->
     if not tally.failed:
         return
     reason = next(Stage(out, name).failures())["reason"]
-    said = f"{tally.failed:,} {name} failed, and the same command tries them again. First: {reason}"
+    said = f"Failed {name}, which the same command tries again: {tally.failed:,}. First: {reason}"
     if not (tally.kept or tally.rejected):
         raise ModelError(said)
     call.out.aside(said)

@@ -8,6 +8,7 @@ from athena_r1.core.files import write_private
 from athena_r1.core.ledger import results_in
 from athena_r1.research.datagen.faults import calls_in, thoughts_in
 from athena_r1.research.datagen.quoting import QUOTES
+from athena_r1.research.datagen.traces import traces_in
 from athena_r1.research.stage import Stage
 
 _STAGES = ("questions", "traces", "rewrites", "samples")
@@ -49,8 +50,8 @@ def _contents(traces: Stage) -> list[str]:
     steps = calls = 0
     sources: Counter[str] = Counter()
     labels: set[str] = set()
-    for record in traces.records():
-        trace = record["trace"]
+    for record in traces_in(traces):
+        trace = record.trace
         steps, calls = steps + len(thoughts_in(trace)), calls + len(calls_in(trace))
         evidence = [item for result in results_in(trace) for item in result["evidence"]]
         sources.update({item["source"] for item in evidence})

@@ -93,7 +93,7 @@ def groundings_of(call: ToolCall, before: Sequence[Entry]) -> list[Grounding]:
         if _NAMING.search(name) or _IDENTIFIER.fullmatch(value):
             is_real = not _PLACEHOLDER.fullmatch(value.strip())
             found.append(Grounding(call, value, is_real and spaced(value) in seen))
-        elif value[:1] in "<{[" and _PLACEHOLDER.fullmatch(value):
+        elif value.startswith(("<", "{", "[")) and _PLACEHOLDER.fullmatch(value):
             found.append(Grounding(call, value, False))
     return found
 

@@ -18,6 +18,7 @@ from athena_r1.research.datagen.card import write_card
 from athena_r1.research.datagen.faults import groundings_of, thoughts_in
 from athena_r1.research.datagen.rewrites import Rewrites, write_rewrites
 from athena_r1.research.datagen.sample import sample_of
+from athena_r1.research.datagen.traces import TraceRecord, traces_in
 from athena_r1.research.seeds import random_for
 from athena_r1.research.stage import OnTally, Record, RejectedError, Stage, Tally, open_stage
 from athena_r1.research.teacher import find_teacher
@@ -27,14 +28,14 @@ BY_RULE = "rules"  # stands in place of the name of a teacher that rewrites tool
 
 @dataclass(frozen=True)
 class _Step:
-    record: Record  # of its trace
+    record: TraceRecord
     number: int  # from 1
     trace: Sequence[Entry]  # up to and with the step
     distractors: Sequence[ToolSpec] | None  # None for a sample that is not augmented
 
     @property
     def id(self) -> str:
-        return f"{self.record['id']}/{self.number}"
+        return f"{self.record.id}/{self.number}"
 
 
 async def generate_samples(
@@ -62,7 +63,7 @@ async def generate_samples(
     )
 
     def steps() -> Iterator[_Step]:
-        for record in islice(traces.records(), limit):
+        for record in islice(traces_in(traces), limit):
             yield from _steps_of(record, catalogue, augment, seed)
 
     async def work(step: _Step) -> Record:
@@ -84,19 +85,19 @@ async def generate_samples(
 
 
 def count_steps(folder: Path, limit: int | None = None) -> int:
-    records = islice(Stage(folder, "traces").records(), limit)
-    return sum(len(thoughts_in(record["trace"])) for record in records)
+    records = islice(traces_in(Stage(folder, "traces")), limit)
+    return sum(len(thoughts_in(record.trace)) for record in records)
 
 
 def _steps_of(
-    record: Record, catalogue: Sequence[ToolSpec], augment: float, seed: int
+    record: TraceRecord, catalogue: Sequence[ToolSpec], augment: float, seed: int
 ) -> Iterator[_Step]:
-    trace = record["trace"]
+    trace = record.trace
     places = (at for at, entry in enumerate(trace) if entry["kind"] == "thought")
     for number, at in enumerate(places, 1):
-        rng, distractors = random_for(seed, record["id"], number), None
+        rng, distractors = random_for(seed, record.id, number), None
         if rng.random() < augment:
-            distractors = distractors_for(trace, record["offered"], catalogue, rng)
+            distractors = distractors_for(trace, record.offered, catalogue, rng)
         yield _Step(record, number, trace[: at + 1], distractors)
 
 
@@ -105,14 +106,14 @@ def _tools_in(steps: Iterable[_Step]) -> Iterator[ToolSpec]:
     seen = set(CONTROL_TOOLS)
     for step in steps:
         if step.distractors is not None:
-            for spec in (*step.record["offered"], *step.distractors, *retrieved_tools(step.trace)):
+            for spec in (*step.record.offered, *step.distractors, *retrieved_tools(step.trace)):
                 if spec["name"] not in seen:
                     seen.add(spec["name"])
                     yield spec
 
 
 def _sample(step: _Step, prompts: Prompts, rewrites: Rewrites, max_token: int, seed: int) -> Record:
-    record, trace, tools = step.record, step.trace, step.record["offered"]
+    record, trace, tools = step.record, step.trace, step.record.offered
     if step.distractors is not None:
         rng = random_for(seed, step.id)
         trace, tools = augmented(trace, [*tools, *step.distractors], rewrites, rng)
@@ -121,11 +122,11 @@ def _sample(step: _Step, prompts: Prompts, rewrites: Rewrites, max_token: int, s
     shown = _fitted(before, compaction.room_in(max_token, tools))
     if not all(one.grounded for call in target["calls"] for one in groundings_of(call, shown)):
         raise RejectedError("too long", "Shortening took away a name or an id that the step uses.")
-    prompts = replace(prompts, system=record["system_prompt"], question=record["question_prompt"])
+    prompts = replace(prompts, system=record.system_prompt, question=record.question_prompt)
     return {
-        "trace_id": record["id"],
+        "trace_id": record.id,
         "step": step.number,
-        "teacher": record["teacher"],
+        "teacher": record.teacher,
         "augmented": step.distractors is not None,
         **sample_of(shown, target, tools, prompts),
     }

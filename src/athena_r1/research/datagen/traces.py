@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Annotated, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from athena_r1.core.errors import ContextOverflowError, InputError, SourceUnavailableError
 from athena_r1.core.ledger import results_in
 from athena_r1.core.options import RunOptions
+from athena_r1.core.records import ToolSpec
 from athena_r1.core.settings import Backend
 from athena_r1.core.text import checked_question
 from athena_r1.core.trace import Entry
@@ -27,6 +29,20 @@ from athena_r1.research.stage import OnTally, Record, RejectedError, Stage, Tall
 from athena_r1.research.teacher import find_teacher
 
 MAX_STEPS = 15
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+
+class TraceRecord(BaseModel):
+    """A trace, with all else that shaped its prompts."""
+
+    id: str
+    question: Question
+    trace: list[Annotated[Entry, Field(discriminator="kind")]]
+    teacher: str
+    offered: list[ToolSpec]
+    system_prompt: str
+    question_prompt: str
 
 
 async def generate_traces(
@@ -78,14 +94,15 @@ class _Writer:
             _blame_an_outage(solver.seen)
             raise
         prompts = load_prompts("athena", self.bench.settings)
-        return {
-            "question": question.model_dump(),
-            "trace": trace,
-            "teacher": self.roles.name,
-            "offered": list(solver.offered),
-            "system_prompt": prompts.system,
-            "question_prompt": prompts.question,
-        }
+        return TraceRecord(
+            id=question.id,
+            question=question,
+            trace=trace,
+            teacher=self.roles.name,
+            offered=list(solver.offered),
+            system_prompt=prompts.system,
+            question_prompt=prompts.question,
+        ).model_dump()
 
     async def _solve(self, question: Question, solver: Solver) -> list[Entry]:
         text = asked(question, with_options=self.roles.shows_options(question))
@@ -107,13 +124,20 @@ def _blame_an_outage(trace: Sequence[Entry]) -> None:
 
 
 def questions_in(stage: Stage) -> Iterator[tuple[str, Question]]:
+    return ((question.id, question) for question in _checked(stage, Question))
+
+
+def traces_in(stage: Stage) -> Iterator[TraceRecord]:
+    return _checked(stage, TraceRecord)
+
+
+def _checked(stage: Stage, shape: type[Shape]) -> Iterator[Shape]:
     for number, record in enumerate(stage.records(), 1):
         try:
-            question = Question.model_validate(record)
+            yield shape.model_validate(record)
         except ValidationError as error:
             first = error.errors()[0]
             raise InputError(
-                f"Question {number} of {stage.path()} cannot be used: "
+                f"Record {number} of {stage.path()} cannot be used: "
                 f"{'.'.join(map(str, first['loc']))}: {first['msg']}."
             ) from None
-        yield question.id, question
