@@ -112,7 +112,8 @@ class Stage:
                 on_tally(tally)
                 failures_in_a_row = failures_in_a_row + 1 if failure else 0
                 if failure and failures_in_a_row == _FAILURES_IN_A_ROW:
-                    raise type(failure)(
+                    kind = ModelError if isinstance(failure, ModelError) else SourceUnavailableError
+                    raise kind(
                         f"{_FAILURES_IN_A_ROW} items failed in a row. The same command goes on "
                         f"from here. The last failure: {failure}"
                     )
