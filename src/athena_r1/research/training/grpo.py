@@ -1,0 +1,184 @@
+"""GRPO on rollouts of the product's own graph, with the loss on the model's own tokens alone."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+import trl
+
+from athena_r1.core.errors import InputError, SourceUnavailableError, require_extra
+from athena_r1.nodes.workbench import Workbench
+from athena_r1.research.datagen.traces import questions_in
+from athena_r1.research.questions.question import Question
+from athena_r1.research.seeds import seed_for
+from athena_r1.research.stage import Record
+from athena_r1.research.training import trainers
+from athena_r1.research.training.attempts import Attempt, options_for, text_of
+from athena_r1.research.training.decoding import Decoder
+from athena_r1.research.training.policy import Policy, full_name, load_policy
+from athena_r1.research.training.recipe import Recipe, Runs
+from athena_r1.research.training.rewards import REWARDS
+from athena_r1.research.training.rollouts import Request, Rollout, Rollouts
+from athena_r1.research.training.sequences import TokenSequence, Turn, sequences_of
+
+# In its other modes vLLM must be called equally often by every process, and runs differ in length.
+_OWN_VLLM = {"vllm_mode": "colocate", "vllm_tensor_parallel_size": 1}
+# The loss takes tokens to be drawn from the whole distribution.
+_WHOLE_DISTRIBUTION = {"top_p": 1.0, "top_k": 0, "min_p": 0.0}
+
+
+def train_grpo(
+    bench: Workbench,
+    data: Path,
+    model: str,
+    out: Path,
+    recipe: Recipe,
+    *,
+    seed: int,
+    on_step: trainers.OnStep = lambda done, total: None,
+) -> list[Record]:
+    questions = trainers.stage_to_learn(data, "questions")
+    if (questions.recipe() or {}).get("held_out"):
+        raise InputError("These questions are on held-out drugs, so they are not to train on.")
+    config = grpo_config(recipe, out, seed)
+
+    def build() -> Any:
+        if config.use_vllm:
+            require_extra("vllm", "vllm")
+        rows = ({"prompt": question.model_dump_json()} for _, question in questions_in(questions))
+        prompts = trainers.on_disk(rows, out)
+        if len(prompts) < (needed := config.generation_batch_size // config.num_generations):
+            raise InputError(f"One step takes {needed} questions, and {data} holds {len(prompts)}.")
+        transformers.set_seed(seed)
+        policy = load_policy(model, bench.settings.chat_template, recipe.lora)
+        keep_sequences_apart(policy)
+        return trl.GRPOTrainer(
+            policy.model,
+            [_reward(name) for name in REWARDS],
+            config,
+            train_dataset=prompts,
+            processing_class=policy.tokenizer,
+            rollout_func=partial(roll_out, bench, policy, recipe.runs),
+        )
+
+    same = {"model": full_name(model), "questions": trainers.digest(questions.path()), "seed": seed}
+    same |= recipe.model_dump(include={"lora", "grpo", "rewards", "runs"})
+    return trainers.train_once(out, same, build, on_step)
+
+
+def grpo_config(recipe: Recipe, out: Path, seed: int) -> Any:
+    return trainers.arguments(
+        trl.GRPOConfig,
+        "grpo",
+        recipe.grpo,
+        out,
+        seed=seed,
+        reward_weights=[getattr(recipe.rewards, name) for name in REWARDS],
+        max_completion_length=recipe.runs.max_new_tokens,
+        **_OWN_VLLM,
+        **_WHOLE_DISTRIBUTION,
+    )
+
+
+def row_of(turns: Sequence[Turn], end: int, longest: int) -> TokenSequence:
+    """TRL takes one row a rollout, so its sequences stand in a row with two end tokens between.
+
+    Where they are too long together, the latest that fit are kept, and kept whole.
+    """
+    row = TokenSequence()
+    for sequence in reversed(list(sequences_of(turns))):
+        if row.ids:
+            sequence.add([end, end], trained=False)
+        if len(sequence.ids) + len(row.ids) <= longest:
+            sequence.extend(row)
+            row = sequence
+    return row
+
+
+def keep_sequences_apart(policy: Policy) -> None:
+    """Make each sequence of a row start at position 0 and attend to itself alone."""
+
+    def restart(module: Any, args: Any, inputs: dict[str, Any]) -> Any:
+        ids, real = inputs.get("input_ids"), inputs.get("attention_mask")
+        if ids is None or real is None:
+            return None
+        ends = ids == policy.tokenizer.eos_token_id
+        starts = torch.zeros_like(ends)
+        starts[:, 2:] = ends[:, :-2] & ends[:, 1:-1] & ~ends[:, 2:] & real[:, :-2].bool()
+        if not starts.any():
+            return None
+        starts[:, 1:] |= real[:, 1:] > real[:, :-1]  # where the padding ends
+        places = torch.arange(ids.shape[1], device=ids.device)
+        positions = places - (places * starts).cummax(dim=1).values
+        # Without a mask, transformers reads the bounds of packed sequences from their positions.
+        return args, inputs | {"position_ids": positions, "attention_mask": None}
+
+    policy.model.get_base_model().base_model.register_forward_pre_hook(restart, with_kwargs=True)
+
+
+def roll_out(
+    bench: Workbench, policy: Policy, runs: Runs, prompts: list[str], trainer: Any
+) -> dict[str, Any]:
+    """TRL repeats each prompt for its group, and hands what it does not know to the rewards."""
+    questions = [Question.model_validate_json(prompt) for prompt in prompts]
+    rollouts = asyncio.run(_run_all(bench, policy, runs, questions, trainer))
+    attempts = [Attempt.of(q, r.episode) for q, r in zip(questions, rollouts, strict=True)]
+    outages = [attempt.outage(bench.toolbox().catalogue) for attempt in attempts]
+    if all(outages):
+        raise SourceUnavailableError(f"No rollout could read the labels. {outages[0]}")
+
+    batch: dict[str, Any] = {"prompt_ids": [], "completion_ids": [], "env_mask": [], "logprobs": []}
+    end = policy.tokenizer.eos_token_id
+    for rollout in rollouts:
+        row = row_of(rollout.turns, end, runs.max_trained_tokens)
+        if not row.ids:  # Nothing fits, but its reward still counts in its group.
+            row.add([end, end], trained=False)
+        start = row.trained.index(1) if any(row.trained) else 1
+        batch["prompt_ids"].append(row.ids[:start])
+        batch["completion_ids"].append(row.ids[start:])
+        batch["env_mask"].append(row.trained[start:])
+        batch["logprobs"].append(row.logprobs[start:])
+    judged = [None if outage else one for one, outage in zip(attempts, outages, strict=True)]
+    return batch | {"attempt": judged} | ({} if trainer.args.use_vllm else {"logprobs": None})
+
+
+async def _run_all(
+    bench: Workbench, policy: Policy, runs: Runs, questions: list[Question], trainer: Any
+) -> list[Rollout]:
+    config = trainer.args
+    if config.use_vllm:
+        generate = partial(_from_vllm, trainer.vllm_generation)
+        rollouts = Rollouts(bench, policy, generate, config.vllm_max_model_length)
+    else:
+        rollouts = Rollouts(bench, policy, Decoder(policy))
+    seeds = partial(seed_for, config.seed, trainer.state.global_step, config.process_index)
+    sampling = {"temperature": config.temperature, **_WHOLE_DISTRIBUTION}
+    return await asyncio.gather(
+        *(
+            rollouts.run(text_of(question), options_for(runs, seeds(index), **sampling))
+            for index, question in enumerate(questions)
+        )
+    )
+
+
+def _from_vllm(engine: Any, requests: Sequence[Request]) -> list[Turn]:
+    prompts = [request.prompt for request in requests]
+    _, replies, logprobs, *_ = engine.generate(prompts, images=None, num_generations=1)
+    return [
+        Turn(prompt, list(reply), [drawn[0] for drawn in of_reply])
+        for prompt, reply, of_reply in zip(prompts, replies, logprobs, strict=True)
+    ]
+
+
+def _reward(name: str) -> Callable[..., list[float | None]]:
+    """TRL leaves a None out of its group's mean, and logs each reward under its function's name."""
+
+    def scores(attempt: list[Attempt | None], **_: Any) -> list[float | None]:
+        return [None if one is None else REWARDS[name](one) for one in attempt]
+
+    scores.__name__ = name
+    return scores

@@ -1,0 +1,72 @@
+"""The model that is trained or measured: frozen weights under a LoRA adapter."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import peft
+import torch
+
+from athena_r1.core.errors import InputError
+from athena_r1.models.athena.model_files import adapter_base, find_template
+from athena_r1.models.athena.weights import cannot_load, end_tokens, load_pretrained
+
+
+@dataclass(frozen=True)
+class Policy:
+    name: str
+    tokenizer: Any
+    model: Any
+
+    @property
+    def ends(self) -> list[int]:
+        return end_tokens(self.tokenizer, self.model)
+
+    @property
+    def context(self) -> int | None:
+        return getattr(self.model.config, "max_position_embeddings", None)
+
+    def encode(self, prompt: str) -> list[int]:
+        """As `--local` and vLLM read a prompt."""
+        return list(self.tokenizer(prompt, verbose=False)["input_ids"])
+
+
+def has_gpu() -> bool:
+    return bool(torch.cuda.is_available())
+
+
+def has_fast_bf16() -> bool:
+    if has_gpu():
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    features: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
+    return bool(features.get("avx512_bf16") or features.get("amx_bf16"))
+
+
+def full_name(model: str) -> str:
+    """An adapter names its base, which must be found from any working folder."""
+    folder = Path(model).expanduser()
+    return str(folder.resolve()) if folder.is_dir() else model
+
+
+def load_policy(name: str, chat_template: str | None, lora: dict[str, Any] | None = None) -> Policy:
+    """With `lora`, ready to train: a folder's own adapter goes on, and a plain model gets one."""
+    name = full_name(name)
+    base = adapter_base(Path(name))
+    tokenizer, model = load_pretrained(
+        base or name, torch.bfloat16 if has_fast_bf16() else torch.float32
+    )
+    if tokenizer.eos_token_id is None:
+        raise InputError(f"The tokenizer of {name} has no token that ends a turn.")
+    # Saved with the adapter, so that what is trained needs no --chat-template.
+    tokenizer.chat_template = find_template(chat_template, name)
+    if base:
+        try:
+            model = peft.PeftModel.from_pretrained(model, name, is_trainable=lora is not None)
+        except Exception as error:  # peft lets through the errors of many libraries.
+            raise cannot_load(name, error) from error
+    elif lora is not None:
+        try:
+            model = peft.get_peft_model(model, peft.LoraConfig(task_type="CAUSAL_LM", **lora))
+        except (TypeError, ValueError) as error:
+            raise InputError(f"Cannot use the recipe's [lora]: {error}") from error
+    return Policy(name, tokenizer, model)
