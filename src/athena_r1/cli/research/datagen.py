@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from athena_r1.cli.invocation import Invocation, command, group
-from athena_r1.cli.research import toolgen
+from athena_r1.cli.research import questions, toolgen
 from athena_r1.cli.research.running import Concurrency, Out, Seed, progress, run_with
 from athena_r1.cli.research.totals import show_totals
 from athena_r1.core.errors import ModelError
@@ -38,7 +38,7 @@ def every_stage(
     out: Out,
     limit: Annotated[int, typer.Option("--limit", min=1, help="How many questions.")] = 100,
     seed: Seed = 0,
-    cutoff: int | None = None,
+    cutoff: questions.Cutoff = None,
     augment: Augment = _AUGMENT,
     max_token: MaxToken = None,
     concurrency: Concurrency = _CONCURRENCY,
@@ -66,6 +66,8 @@ def every_stage(
 
 
 command(app)(toolgen.tools)
+command(app)(questions.questions)
+command(app)(questions.benchmark)
 
 
 @command(app)

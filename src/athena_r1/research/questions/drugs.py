@@ -1,9 +1,10 @@
 """The products of a label store, and which of them the cut-off holds out of training."""
 
+import hashlib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from athena_r1.core.errors import InputError
 from athena_r1.core.package_data import toml_reader
@@ -19,6 +20,8 @@ PAPER_CUTOFF = 2023
 _ONE_IN = 5  # drugs held out of a store that has no recent ones
 _LONGEST_NAME = 6  # words
 _APPLICATION = re.compile(r"(NDA|BLA)(\d{6})")
+_STATED = re.compile(r"(?i)initial U\.? ?S\.? approval ?:? ?(\d{4})")
+_OPENING_FIELDS = ("spl_unclassified_section", "boxed_warning", "indications_and_usage")
 # A new application for an old drug, or a biosimilar, already has reports from the market.
 _MARKETED = re.compile(r"(?i)post-?(?:marketing experience|approval use)")
 _YEARS_TO_REPORTS = 3
@@ -40,6 +43,7 @@ class Split:
 
     drugs: dict[str, Drug]
     held_out: frozenset[str]
+    cutoff: int | None
     method: str
 
     def side(self, held_out: bool) -> list[Drug]:
@@ -57,6 +61,21 @@ class Split:
         phrases = (p for at in range(len(words)) for p in phrases_at(words, at, _LONGEST_NAME))
         return next((phrase for phrase in phrases if phrase in self._names), None)
 
+    def twins(self, set_id: str) -> list[str]:
+        """The other products with the same ingredients."""
+        return [s for s in self._by_ingredients[self.drugs[set_id].ingredients] if s != set_id]
+
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(repr([*self.drugs, *sorted(self.held_out)]).encode()).hexdigest()[:16]
+
+    @cached_property
+    def _by_ingredients(self) -> dict[tuple[str, ...], list[str]]:
+        groups: dict[tuple[str, ...], list[str]] = {}
+        for drug in self.drugs.values():
+            groups.setdefault(drug.ingredients, []).append(drug.set_id)
+        return groups
+
     @cached_property
     def _names(self) -> set[str]:
         brands = {brand for drug in self.side(True) for brand in drug.brands}
@@ -64,8 +83,13 @@ class Split:
 
 
 def split_drugs(source: LabelSource, cutoff: int | None = None) -> Split:
-    """Hold out ingredients first approved after the year `cutoff`. Reads each product once."""
-    drugs = {drug.set_id: drug for drug in _drugs(source)}
+    """Hold out ingredients first approved after the year `cutoff`."""
+    if not isinstance(source, LabelStore):
+        raise InputError(
+            "Questions are written from a store of labels, and live openFDA is none. Give --labels "
+            "a file, a folder or demo, or run `athena-r1 labels sync` first."
+        )
+    drugs = _drugs(source)
     first: dict[str, int] = {}
     for drug in drugs.values():
         for ingredient in drug.ingredients:
@@ -73,13 +97,17 @@ def split_drugs(source: LabelSource, cutoff: int | None = None) -> Split:
     year = PAPER_CUTOFF if cutoff is None else cutoff
     recent = frozenset(name for name, approved in first.items() if approved > year)
     if recent or cutoff is not None:
-        return Split(drugs, recent, f"estimated first approval after {year}")
+        return Split(drugs, recent, cutoff, f"estimated first approval after {year}")
     drawn = sorted(first, key=lambda name: random_for(0, name).random())[: len(first) // _ONE_IN]
-    return Split(drugs, frozenset(drawn), f"one in {_ONE_IN} by lot, as none is newer than {year}")
+    return Split(
+        drugs, frozenset(drawn), cutoff, f"one in {_ONE_IN} by lot, as none is newer than {year}"
+    )
 
 
 def approval_year(label: Label) -> int:
-    """Labels give no date of approval, but FDA numbers applications as they come in."""
+    """Few records keep their year of approval, but FDA numbers applications as they come in."""
+    if stated := _STATED.search(" ".join(map(label.text, _OPENING_FIELDS))):
+        return int(stated[1])
     years = [min(map(_typical_year, label.values("openfda.application_number")), default=0)]
     if label.effective_date:
         marketed = _MARKETED.search(label.text("adverse_reactions"))
@@ -95,13 +123,13 @@ def _typical_year(application: str) -> int:
     return next((int(year) for lowest, year in reversed(steps) if lowest <= int(numbered[2])), 0)
 
 
-def _drugs(source: LabelSource) -> Iterator[Drug]:
-    if not isinstance(source, LabelStore):
-        raise InputError(
-            "Questions are written from a store of labels, and live openFDA is none. Give --labels "
-            "a file, a folder or demo, or run `athena-r1 labels sync` first."
-        )
-    for label in map(source.label, source.set_ids()):
+@lru_cache(maxsize=1)
+def _drugs(store: LabelStore) -> dict[str, Drug]:
+    """Reads each product once, and keeps only what places it."""
+    drugs = {}
+    for label in map(store.label, store.set_ids()):
         profile = profile_of(label)
         if profile.ingredients and is_mainstream(standing_of(label)):
-            yield Drug(label.set_id, profile.ingredients, profile.brands, approval_year(label))
+            year = approval_year(label)
+            drugs[label.set_id] = Drug(label.set_id, profile.ingredients, profile.brands, year)
+    return drugs

@@ -1,80 +1,167 @@
 """Questions from a store of labels, as a resumable stage."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from athena_r1.core.records import ToolCall
-from athena_r1.evidence.names.profile import profile_of
+from athena_r1.core.errors import InputError, ModelError
 from athena_r1.nodes.workbench import Workbench, off_loop
-from athena_r1.research.questions.draft import DRUG
-from athena_r1.research.questions.drugs import Split, split_drugs
-from athena_r1.research.questions.facts import templates, write_fact
-from athena_r1.research.questions.question import TEMPLATES, Question
+from athena_r1.research.questions.drugs import Split, data, split_drugs
+from athena_r1.research.questions.duplicates import Asked
+from athena_r1.research.questions.facts import templates
+from athena_r1.research.questions.graph import Plan, QuestionGen
+from athena_r1.research.questions.question import KINDS, Kind, Question
 from athena_r1.research.seeds import random_for
-from athena_r1.research.stage import OnTally, Record, RejectedError, Tally, open_stage
-from athena_r1.tools.context import CallContext
+from athena_r1.research.stage import OnTally, Record, RejectedError, Stage, Tally, open_stage
+from athena_r1.research.teacher import find_teacher
+
+_TURNS = 4  # how often a teacher returns to one section of one label
+_CASES = 3  # tries at a patient, for one drug in one turn
+_CHAINS = 5  # among other kinds, one topic in so many is asked without the drug's name
+# Teacher's replies that are wasted in a row before it is given up: at first, and once one was kept.
+_PATIENCE = (25, 200)
 
 
 async def generate_questions(
     bench: Workbench,
     folder: Path,
     *,
-    limit: int | None,
+    limit: int,
     seed: int,
     concurrency: int,
     on_tally: OnTally = lambda tally: None,
     cutoff: int | None = None,
     held_out: bool = False,
+    kinds: Collection[Kind] = KINDS,
 ) -> Tally:
     """Keep `limit` questions on one side of the cut-off, or as many as the labels give."""
+    generator = await open_generator(bench, seed, cutoff, held_out)
+    with open_stage(folder, "questions", recipe_of(generator, kinds)) as stage:
+        return await fill(stage, generator, kinds, limit, concurrency, on_tally)
+
+
+async def open_generator(
+    bench: Workbench, seed: int, cutoff: int | None, held_out: bool
+) -> QuestionGen:
+    teacher = await find_teacher(bench)
     split = await off_loop(lambda: split_drugs(bench.labels(), cutoff))
-
-    def plans() -> Iterator[tuple[str, tuple[str, str]]]:
-        drugs, names = split.side(held_out), list(templates())
-        for turn in range(len(names)):
-            for drug in random_for(seed, turn).sample(drugs, len(drugs)):
-                name = random_for(seed, drug.set_id).sample(names, len(names))[turn]
-                yield f"{drug.set_id}-{name}", (drug.set_id, name)
-
-    async def work(plan: tuple[str, str]) -> Record:
-        return await off_loop(_write, bench, split, *plan, seed, held_out)
-
-    recipe = {"seed": seed, "cutoff": cutoff, "held_out": held_out, "writer": TEMPLATES}
-    with open_stage(folder, "questions", recipe) as stage:
-        return await stage.run(
-            plans(), work, concurrency=concurrency, limit=limit, on_tally=on_tally
+    if not split.side(held_out):
+        side, mend = ("held out", "an earlier") if held_out else ("left to train on", "a later")
+        raise InputError(
+            f"No drug among these labels is {side} (held out: {split.method}). "
+            f"Give {mend} --cutoff, or more labels."
         )
+    return QuestionGen(bench, split, teacher, seed, held_out)
 
 
-def _write(
-    bench: Workbench, split: Split, set_id: str, topic: str, seed: int, held_out: bool
-) -> Record:
-    rng, label = random_for(seed, set_id, topic), bench.labels().label(set_id)
-    draft = write_fact(label, templates()[topic], rng)
-    profile = profile_of(label)
-    names = [label.name.partition(" (")[0], " and ".join(profile.ingredients)]
-    name = rng.choice(names)
-    question, (source,) = draft.question.replace(DRUG, name), draft.sources
-    tool = min(
-        (t for t in bench.toolbox().catalogue if source.field in t.returned_fields),
-        key=lambda tool: len(tool.returned_fields),
+def recipe_of(generator: QuestionGen, kinds: Collection[Kind]) -> Record:
+    return {
+        "seed": generator.seed,
+        "writer": generator.writer,
+        "kinds": sorted(set(kinds)),
+        "labels": generator.split.fingerprint,
+        "cutoff": generator.split.cutoff,
+        "hold_out": generator.split.method,
+        "held_out": generator.held_out,
+    }
+
+
+async def fill(
+    stage: Stage,
+    generator: QuestionGen,
+    kinds: Collection[Kind],
+    limit: int,
+    concurrency: int,
+    on_tally: OnTally,
+    benchmark: str | None = None,
+) -> Tally:
+    """Raises where not one question could be made."""
+    graph, split, asked = generator.compile(), generator.split, Asked()
+    unusable, repeated = _Waste(generator), _Waste(generator)
+    for question in map(Question.model_validate, stage.records()):
+        asked.add(question, _subject(question, split))
+
+    def plans() -> Iterator[tuple[str, Plan]]:
+        for plan in _plans(generator, kinds):
+            unusable.refuse_more()
+            repeated.refuse_more()
+            yield plan.id, plan
+
+    async def work(plan: Plan) -> Record:
+        with unusable.counting(plan.id):
+            question: Question = (await graph.ainvoke({"plan": plan}))["question"]
+        # Identities make an evaluation ask for the drug first, which only DescriptionPC does.
+        identities = question.identities if benchmark else []
+        return question.model_dump() | {"benchmark": benchmark, "identities": identities}
+
+    def admit(record: Record) -> None:
+        question = Question.model_validate(record)
+        with repeated.counting(question.id):
+            asked.admit(question, _subject(question, split))
+
+    tally = await stage.run(
+        plans(), work, concurrency=concurrency, limit=limit, admit=admit, on_tally=on_tally
     )
-    result = bench.toolbox().run(tool.name, {"drug_name": name}, CallContext(question))
-    if source.passage.evidence(label, tool.name) not in result["evidence"]:
-        raise RejectedError("the tool does not return the passage")
-    if not held_out and split.named_in(f"{question} {draft.explanation}"):
-        raise RejectedError("names a held-out drug")
-    options = rng.sample([draft.answer, *draft.wrong], len(draft.wrong) + 1)
-    return Question(
-        id=f"{set_id}-{topic}",
-        question=question,
-        options=dict(zip("ABCD", options, strict=True)),
-        correct_answer="ABCD"[options.index(draft.answer)],
-        category=draft.category,
-        writer=TEMPLATES,
-        kind="drug",
-        explanation=draft.explanation,
-        drugs=[name],
-        set_ids=[set_id],
-        reference_calls=[ToolCall(id="1", name=tool.name, arguments={"drug_name": name})],
-    ).model_dump()
+    if not tally.kept:
+        unusable.refuse_more(at=1)
+        raise NoQuestionsError(
+            f"These labels give no sound {' or '.join(kinds)} question"
+            f"{'' if generator.teacher else ' without a teacher (--base-url, --vllm-url)'}. "
+            f"The reasons are in {stage.path('rejected.jsonl')}."
+        )
+    return tally
+
+
+class NoQuestionsError(InputError):
+    """Every attempt was rejected."""
+
+
+class _Waste:
+    """Counts the teacher's items that came to nothing in a row."""
+
+    def __init__(self, generator: QuestionGen) -> None:
+        self._generator = generator
+        self._in_a_row, self._patience, self._last = 0, _PATIENCE[0], ""
+
+    @contextmanager
+    def counting(self, plan_id: str) -> Iterator[None]:
+        try:
+            yield
+        except (RejectedError, ModelError) as error:
+            if plan_id in self._generator.paid_for:
+                self._in_a_row, self._last = self._in_a_row + 1, str(error)
+            raise
+        self._in_a_row, self._patience = 0, _PATIENCE[1]
+
+    def refuse_more(self, at: int | None = None) -> None:
+        if self._in_a_row >= (at or self._patience):
+            raise ModelError(
+                f"The teacher {self._generator.writer} gave no usable question in "
+                f"{self._in_a_row} tries in a row (the last: {self._last.rstrip('.')}). Use a "
+                "stronger model with another --out, or none for templated questions."
+            )
+
+
+def _plans(generator: QuestionGen, kinds: Collection[Kind]) -> Iterator[Plan]:
+    """Every drug is tried once before any is tried again, and no limit changes the order."""
+    set_ids = [drug.set_id for drug in generator.split.side(generator.held_out)]
+    topics = list(data("categories") if generator.teacher else templates())
+    slots: list[tuple[Kind, str, int]] = []
+    for kind in sorted(set(kinds)):
+        if kind == "disease":
+            slots += [(kind, "", number) for number in range(_CASES)]
+        else:
+            slots += [(kind, topic, 0) for topic in topics]
+    for turn in range(_TURNS if generator.teacher else 1):
+        for place in range(len(slots)):
+            rng = random_for(generator.seed, turn, place)
+            for set_id in rng.sample(set_ids, len(set_ids)):
+                own = random_for(generator.seed, turn, set_id).sample(slots, len(slots))
+                kind, topic, number = own[place]
+                if kind != "chain" or "drug" not in kinds or not rng.randrange(_CHAINS):
+                    yield Plan(kind, set_id, topic, turn * _CASES + number)
+
+
+def _subject(question: Question, split: Split) -> tuple[str, ...]:
+    """The ingredients of the drug that is asked about, or that is the answer."""
+    return split.drugs[question.set_ids[0]].ingredients

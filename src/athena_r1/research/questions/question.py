@@ -1,12 +1,15 @@
 """A question with its key. As a JSON line it has the published shape, and says more."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import BaseModel
 
 from athena_r1.core.records import ToolCall
 
 TEMPLATES = "templates"  # the writer of a question that no model wrote
+
+Kind = Literal["drug", "disease", "chain"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
 class Question(BaseModel):
@@ -19,9 +22,10 @@ class Question(BaseModel):
     # The rest is known only for the questions that we generate.
     benchmark: str | None = None  # "DrugPC-style"
     writer: str | None = None  # the model's name, or TEMPLATES
-    kind: Literal["drug", "disease", "chain"] | None = None
+    kind: Kind | None = None
     explanation: str = ""
     drugs: list[str] = []  # names by which the label tools find each drug concerned
     set_ids: list[str] = []
     reference_calls: list[ToolCall] = []  # calls that return what the question was written from
+    reference_evidence: list[str] = []  # the ids of that, as those calls' evidence
     identities: list[str] = []  # DescriptionPC: the drug must first be named as one of these
