@@ -66,7 +66,7 @@ class ToolSearch:
 
     def find(self, query: str, limit: int) -> Found:
         """The best tools first; a tool that the query names leads."""
-        query = " ".join(query.encode(errors="replace").decode().split())[:MAX_QUERY_CHARACTERS]
+        query = tidy_query(query)
         if not query:
             raise InputError("Say what the tool is needed for: the description is empty.")
         if limit < 1:
@@ -87,7 +87,7 @@ class ToolSearch:
         described = documents(self._tools)
         if self._model == "lexical" or not self._tools:
             return _Ranker("lexical", _Blend(described, None).scores)
-        if _PUBLISHED_FAMILY in self._model.lower():
+        if is_published_model(self._model):
             specs = [[json.dumps(tool.spec)] for tool in self._tools]
             return _Ranker("dense", self._vectors(specs, published=True).scores)
         try:
@@ -104,6 +104,14 @@ class ToolSearch:
         from athena_r1.tools.search.dense import VectorIndex
 
         return VectorIndex(texts, folder, self._cache, published=published)
+
+
+def tidy_query(query: str) -> str:
+    return " ".join(query.encode(errors="replace").decode().split())[:MAX_QUERY_CHARACTERS]
+
+
+def is_published_model(model: str) -> bool:
+    return _PUBLISHED_FAMILY in model.lower()
 
 
 class _Blend:

@@ -15,6 +15,12 @@ _read = toml_reader("athena_r1.tools.search")
 Start = Literal["drug", "drugs", "gene", "disease", "other"]
 
 _SUMMARY_WORDS = 30
+_START_OF_ARGUMENT: dict[str, Start] = {
+    "drug_name": "drug",
+    "chemblId": "drug",
+    "ensemblId": "gene",
+    "efoId": "disease",
+}
 
 
 @dataclass(frozen=True)
@@ -33,7 +39,13 @@ class Document:
 
     @property
     def texts(self) -> tuple[str, ...]:
-        return (*(self.topic.needs if self.topic else ()), _summary(self.tool))
+        return (*(self.topic.needs if self.topic else ()), self.summary)
+
+    @property
+    def summary(self) -> str:
+        """The first sentence of the description; the rest is mostly shared by many tools."""
+        sentence = re.split(r"(?<!e\.g)\.\s", self.tool.spec["description"], maxsplit=1)[0]
+        return " ".join(sentence.split()[:_SUMMARY_WORDS])
 
     @property
     def title(self) -> str:
@@ -41,7 +53,7 @@ class Document:
 
 
 def documents(tools: Iterable[Tool]) -> list[Document]:
-    return [Document(tool, topics().get(tool.name)) for tool in tools]
+    return [Document(tool, topics().get(tool.name) or _generated_topic(tool)) for tool in tools]
 
 
 @cache
@@ -63,7 +75,12 @@ def cue(name: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{pattern})\b")
 
 
-def _summary(tool: Tool) -> str:
-    """The first sentence of the description; the rest is mostly shared by many tools."""
-    sentence = re.split(r"(?<!e\.g)\.\s", tool.spec["description"], maxsplit=1)[0]
-    return " ".join(sentence.split()[:_SUMMARY_WORDS])
+def _generated_topic(tool: Tool) -> Topic | None:
+    """Short lines from its spec, so that it can compete with tools that have lines of their own."""
+    if tool.definition is None:
+        return None
+    argument = next(iter(tool.spec["parameter"].get("required", ())), "")
+    start = _START_OF_ARGUMENT.get(argument, "drugs" if tool.reads_labels else "other")
+    name = tool.name.partition("_")[2].replace("_", " ")
+    detail = Document(tool, None).summary.partition(": ")[2]
+    return Topic(tuple(filter(None, (name, detail))), start)
