@@ -11,6 +11,7 @@ from typing import Any
 
 from athena_r1.core.errors import InputError
 from athena_r1.core.rows import Row, read_rows
+from athena_r1.core.settings import Backend
 from athena_r1.core.text import checked_question, checked_text
 from athena_r1.models.markup import read_output
 from athena_r1.research.stage import Stage
@@ -82,7 +83,11 @@ def _eval_rows(folder: Path) -> Iterator[Row]:
     if (recipe := stage.recipe()) is None:
         raise InputError(f"{folder} was not written by `eval`. Give such a folder, or a file.")
     for number, record in enumerate(stage.records(), 1):
-        yield Row(f"line {number}", {"model": recipe.get("model"), **record})
+        if recipe.get("protocol") == "multiple-choice":  # the answer speaks of the options
+            options = (f"{letter}. {text}" for letter, text in record["options"].items())
+            record["question"] = "\n".join([record["question"], *options])
+        known = {name: recipe.get(name) for name in ("model", "backend")}
+        yield Row(f"line {number}", known | record)
 
 
 def _add(system: System, row: Row) -> None:
@@ -94,10 +99,17 @@ def _add(system: System, row: Row) -> None:
     if (id := _digest(folded(question))) in system.answers:
         system.passed_over.append(f"{row.place} repeats a question")
         return
-    reasoning = _text(row, "reasoning") or _thoughts(row.values.get("conversation")) or thinking
-    system.answers[id] = Answer(question, text, "\n\n".join(_taken_apart(reasoning)[::-1]).strip())
+    system.answers[id] = Answer(question, text, _reasoning(row) or thinking)
     if model := row.text("model"):
         system.models.add(model)
+
+
+def _reasoning(row: Row) -> str:
+    if row.text("backend") == Backend.QUOTES:  # its thoughts are fixed phrases
+        return ""
+    said, thinking = _taken_apart(_text(row, "reasoning"))
+    text = f"{thinking}\n\n{said}".strip() or _thoughts(row.values.get("conversation"))
+    return text and checked_text(text, "reasoning", MAX_CHARACTERS)
 
 
 def _text(row: Row, column: str) -> str:

@@ -32,11 +32,10 @@ _QUOTE_SIGN_BEFORE_WORDS = re.compile(r"^( {0,8})>(?: (?=[*\"“]|[A-Z][a-z]* )|
 class Blinder:
     def __init__(self, certain: Iterable[str] = (), ambiguous: Iterable[str] = ()) -> None:
         """The names of a study's own systems and models, beside those that are well known."""
-        self._ambiguous = _any_of([*map(_spellings, ambiguous), *_NAMES["ambiguous"]])
-        self._names = [
-            _any_of([*map(_spellings, sorted(certain, key=len, reverse=True)), *_NAMES["certain"]]),
-            *(f"(?i:{rule.replace('NAME', self._ambiguous)})" for rule in _NAMES["of_itself"]),
-        ]
+        own = map(_spellings, sorted(certain, key=len, reverse=True))
+        self._certain = re.compile(_any_of([*own, *_NAMES["certain"]]))
+        doubtful = _any_of([*map(_spellings, ambiguous), *_NAMES["ambiguous"]])
+        self._of_itself = [f"(?i:{rule.replace('NAME', doubtful)})" for rule in _NAMES["of_itself"]]
 
     @classmethod
     def of(cls, systems: Sequence[System]) -> Self:
@@ -51,17 +50,20 @@ class Blinder:
             for name in names
             if len(name) < _SHORTEST_NAME
             or name in english
+            or name.upper() in _NAMES["ambiguous"]
             or re.search(_any_of([_spellings(name)]), questions)
         }
         return cls(names - ordinary, ordinary)
 
-    def __call__(self, text: str) -> str:
+    def __call__(self, text: str, question: str) -> str:
         text = _applied(_RULES["frame"], _unquoted(text.replace(_FOUND, "")))
         text = _applied([*_RULES["marks"], *_RULES["tools"]], text)
-        return _applied(_RULES["style"], self._nameless(text)).strip()
+        return _applied(_RULES["style"], self._nameless(text, question)).strip()
 
-    def _nameless(self, text: str) -> str:
-        text = _applied([(name, _FOUND) for name in self._names], text)
+    def _nameless(self, text: str, question: str) -> str:
+        """A name that the question uses may be the patient's."""
+        text = self._certain.sub(lambda name: name[0] if name[0] in question else _FOUND, text)
+        text = _applied([(rule, _FOUND) for rule in self._of_itself], text)
         introductions = [
             (rule.replace("NAME", _FOUND), replacement)
             for rule, replacement in _NAMES["introductions"]

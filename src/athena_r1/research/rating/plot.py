@@ -10,7 +10,7 @@ from matplotlib.figure import SubFigure
 from matplotlib.ticker import PercentFormatter
 
 from athena_r1.research.plots import figure
-from athena_r1.research.rating.results import cautions, title_of
+from athena_r1.research.rating.results import title_of, why_no_interval
 from athena_r1.research.rating.rubric import CRITERIA
 from athena_r1.research.rating.statistics import Comparison, Estimate, Outcome
 
@@ -29,7 +29,7 @@ def _row(row: SubFigure, comparison: Comparison) -> None:
     outcomes = list(comparison.criteria.values())
     bars, shares, differences = panels = row.subplots(1, 3, sharey=True, width_ratios=[3, 2, 2])
     row.suptitle(textwrap.fill(title_of(comparison), 110), fontweight="bold")
-    row.supxlabel("\n".join(cautions(comparison)), fontsize=8, color=_SOFT)
+    row.supxlabel("\n".join(why_no_interval(comparison)), fontsize=8, color=_SOFT)
     bars.set_yticks(range(len(outcomes)), [CRITERIA[key]["name"] for key in comparison.criteria])
     bars.set_ylim(len(outcomes) - 0.4, -0.6)
     _bars(bars, outcomes, textwrap.shorten(comparison.system, 24, placeholder="first system"))

@@ -18,8 +18,8 @@ _COLUMNS = (
 )
 _FORMULA_SIGNS = tuple("=+-@＝＋－＠")
 _UNCLUSTERED = (
-    "The P values count every rating as independent. One rater's are not, so they overstate "
-    "certainty: go by the intervals, which are clustered by rater."
+    "The P values count every rating as independent. Ratings by one rater are alike, so these "
+    "tests overstate certainty: go by the intervals, which are clustered by rater."
 )
 _TOO_FEW = (
     f"Too few raters for an interval where none is shown: it needs {MIN_RATERS} who judged that "
@@ -34,10 +34,14 @@ def title_of(comparison: Comparison) -> str:
 
 
 def cautions(comparison: Comparison) -> list[str]:
+    return [*why_no_interval(comparison), _UNCLUSTERED] if comparison.n else []
+
+
+def why_no_interval(comparison: Comparison) -> list[str]:
     judged = [outcome for outcome in comparison.criteria.values() if outcome.raters]
     too_few = any(o.preferred_of_decided.interval is None for o in judged)
     no_spread = any(o.raters >= MIN_RATERS and o.difference.interval is None for o in judged)
-    return [*[_TOO_FEW] * too_few, *[_NO_SPREAD] * no_spread, *[_UNCLUSTERED] * bool(judged)]
+    return [*[_TOO_FEW] * too_few, *[_NO_SPREAD] * no_spread]
 
 
 def line_of(comparison: Comparison) -> dict[str, Any]:

@@ -92,11 +92,12 @@ def _blinded(systems: Sequence[System], ids: Sequence[str]) -> Iterator[Case]:
     blind = Blinder.of(systems)
     for id in ids:
         given = {system.name: system.answers[id] for system in systems}
+        question = systems[0].answers[id].question
         shown = {
-            name: Shown(answer=blind(answer.text), reasoning=blind(answer.reasoning))
-            for name, answer in given.items()
+            name: Shown(answer=blind(one.text, question), reasoning=blind(one.reasoning, question))
+            for name, one in given.items()
         }
-        yield Case(id=id, question=systems[0].answers[id].question, answers=shown)
+        yield Case(id=id, question=question, answers=shown)
 
 
 def _read(path: Path, kind: type[Stored]) -> Iterator[Stored]:

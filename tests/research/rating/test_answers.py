@@ -1,0 +1,100 @@
+import json
+
+import pytest
+from openpyxl import Workbook
+
+from athena_r1.core.errors import InputError
+from athena_r1.research.rating.answers import Answer, read_systems
+from support.consults import QUESTION, dosage
+from support.model_server import THINKING, ModelServer, answer
+from support.rating import write_answers
+
+
+def only(system):
+    (one,) = system.answers.values()
+    return one
+
+
+def test_a_sheet_and_a_csv_meet_on_a_question_however_it_was_typed(tmp_path):
+    book = Workbook()
+    for row in (["Question", "Answer", "Reasoning"], ["What’s the dose?", "5 mg", "By weight."]):
+        book.active.append(row)
+    book.save(tmp_path / "one.xlsx")
+    (tmp_path / "two.csv").write_text('question;answer\n"what\'s  the dose?";"Two\r\nlines"\n')
+
+    one, two = read_systems([str(tmp_path / "one.xlsx"), f"Mine={tmp_path / 'two.csv'}"])
+
+    assert (one.name, two.name, one.answers.keys()) == ("one", "Mine", two.answers.keys())
+    assert only(one) == Answer("What’s the dose?", "5 mg", "By weight.")
+    assert only(two).text == "Two\nlines"
+
+
+@pytest.mark.parametrize(
+    "raw",
+    [
+        "<think>By weight.</think>Give 5 mg.",
+        "By weight.</think>\n[FinalAnswer] Give 5 mg.",
+        "<Thinking>By weight.</Thinking> Give 5 mg.",
+        'By weight.<tool_call>{"name": "x"}</tool_call><tool_response>y</tool_response>'
+        "[FinalAnswer]Give 5 mg.",
+    ],
+)
+def test_thinking_inside_an_answer_becomes_its_reasoning(tmp_path, raw):
+    path = write_answers(tmp_path / "raw.jsonl", raw, ["Dose?"])
+    assert only(read_systems([path, f"again={path}"])[0]) == Answer(
+        "Dose?", "Give 5 mg.", "By weight."
+    )
+
+
+def test_failed_empty_and_repeated_rows_are_passed_over_by_line(tmp_path):
+    rows = [
+        ("A?", "Yes.", "answered"),
+        ("B?", "No answer: 500", "failed"),
+        ("C?", "", ""),
+        ("a?", "No.", ""),
+    ]
+    lines = (json.dumps({"question": q, "answer": a, "status": s}) for q, a, s in rows)
+    (path := tmp_path / "rows.jsonl").write_text("\n".join(lines))
+
+    system, _ = read_systems([str(path), f"again={path}"])
+
+    assert only(system).text == "Yes."
+    assert system.passed_over == [
+        "line 2 has no answer",
+        "line 3 has no answer",
+        "line 4 repeats a question",
+    ]
+
+
+def test_an_eval_folder_and_a_batch_are_read_as_they_are_written(cli, tmp_path):
+    row = {"question": QUESTION, "options": {"A": "Halve it", "B": "Stop"}, "correct_answer": "A"}
+    (tmp_path / "set.jsonl").write_text(json.dumps(row))
+    with ModelServer([dosage(), answer("Halve it.")]) as server:
+        flags = ["--base-url", server.url, "--mapper", "lexical"]
+        assert cli("eval", "set.jsonl", "--out", "run", *flags).status == 0
+    cli("eval", "set.jsonl", "--out", "choice", "--protocol", "multiple-choice")
+    (tmp_path / "batch.jsonl").write_text(cli("ask", "--batch", "set.jsonl", "--json").out)
+
+    run, batch, choice = read_systems(["run", "batch.jsonl", "choice"])
+
+    assert (run.answers.keys(), run.models) == (batch.answers.keys(), {"scripted"})
+    assert "Halve it." in only(run).text
+    assert (only(run).reasoning, only(batch).reasoning) == (THINKING, "")
+    assert ". Halve it" in only(choice).question
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('{"question": "A?"}', "has no `answer`"),
+        ('{"question": "", "answer": "Yes"}', "line 1: The question is empty"),
+        ('{"question": "A?", "answer": ["Yes"]}', "line 1: The answer must be text"),
+        ('{"question": "A?", "answer": null}', "holds no answer"),
+        (json.dumps({"question": "A?", "answer": "x" * 500_001}), "the limit is 500,000"),
+    ],
+    ids=range(5),
+)
+def test_an_unusable_file_is_refused_with_its_cause(tmp_path, content, cause):
+    (path := tmp_path / "bad.jsonl").write_text(content)
+    with pytest.raises(InputError, match=cause):
+        read_systems([str(path), f"again={path}"])

@@ -1,0 +1,122 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from athena_r1.evidence.layout import NEVER_CHECKED
+from athena_r1.research.rating.answers import Answer, System
+from athena_r1.research.rating.blinding import Blinder, doubtful_names
+from support.consults import QUESTION, REGIMEN, dosage, quoting, scripted
+from support.model_server import answer
+
+TELLS = re.compile(
+    r"\*\*|https?:|^ *> |\[matches|CONTRADICTED|NOT SUPPORTED|\bS\d\b|What was understood|"
+    r"quotations|--base-url|athena|demo|digest|coverage grid|Searched among|market status|"
+    r"failed the check|Sources$|FDA_|calculate_",
+    re.MULTILINE,
+)
+
+
+def blind(text, question=""):
+    return Blinder()(text, question)
+
+
+@pytest.mark.parametrize(
+    ("text", "plain"),
+    [
+        ("I am Qwen, created by Alibaba Cloud. Give 5 mg.", "Give 5 mg."),
+        ("As an AI language model, I advise 5 mg.", "I advise 5 mg."),
+        ("**ATHENA-R1:** Give 5 mg.\n\n— GPT-4o", "Give 5 mg."),
+        ("I'm ATHENA. Stop it.", "Stop it."),
+        ("Gemini 2.0 Flash advises 5 mg.", "This assistant advises 5 mg."),
+        ("DeepSeek-R1 found 2 risks.", "This assistant found 2 risks."),
+        ("I used the `FDA_get_boxed_warning` tool and Tool_RAG.", "I used a lookup and a lookup."),
+        ("Give 5 mg [1][2]. Stop if ill.[3, 4]", "Give 5 mg. Stop if ill."),
+        ("See [the label](https://example.org/a_(b)) (https://example.org).", "See the label."),
+        ('Halve it. [CONTRADICTED by S1: It says "stop [see 5.1]".] Go on.', "Halve it. Go on."),
+        ("Halve it. [matches S1, S2] Test. [NOT SUPPORTED: No passage.]", "Halve it. Test."),
+        ("## Dose\n\n* **5 mg** *daily*\n---\n1. `Stop`", "Dose\n\n• 5 mg daily\n1. Stop"),
+        ("| CrCl | Dose |\n|---|:-:|\n| > 50 | 5 mg |", "CrCl | Dose\n> 50 | 5 mg"),
+        ("> Do not crush.", "Do not crush."),
+    ],
+)
+def test_what_tells_the_author_is_removed(text, plain):
+    assert blind(text) == plain
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "In ATHENA, it cut admissions; GEMINI 1 and ATHENA-MONO agree. GPT was 80 U/L.",
+        "Claude syndrome, or Claude Bernard-Horner syndrome.",
+        "CYP2C9*2 and *3, *1/*3, HLA-B*57:01.",
+        "(140-age)*weight*(0.85), or 2 * 5 * 3; 10**3 and 10**6.",
+        "> 50 mL/min: no change\n>30 kg: 5 mg\n> ULN: stop",
+        "Median 5 [3, 7], 95% CI [1, 3], stay 4 days [2-9], [18F]FDG, [see Warnings (5.1)].",
+        "Drugs: avoid NSAIDs. AUC_0_inf and target_dose stay, as does <b> or ~5 mg.",
+        "3. Then stop.\n-5 mmHg",
+    ],
+)
+def test_clinical_text_that_looks_like_a_mark_or_a_name_is_kept(text):
+    assert blind(text) == text
+
+
+@given(
+    st.from_regex(r"[<>≥]? ?\d{1,4}(\.\d)? (mg|mcg/kg|%)( (not|or|to \d\d?)){0,3}", fullmatch=True)
+)
+def test_a_figure_comes_through_any_dress(figure):
+    figure = figure.strip()
+    for dress in ("{}", "- {}", "**{}**", "# {}", "| a | {} |", "`{}` [1]"):
+        assert figure in blind(dress.format(figure))
+
+
+def test_a_studys_own_names_are_hidden_unless_they_are_words_of_medicine():
+    asked = {"1": Answer("Is examplamab safe for Gemma?", "", "")}
+    systems = [System(name, asked) for name in ("baseline", "B12", "examplamab", "gemini")]
+    blinder = Blinder.of([*systems, System("med_bot-2", asked, {"org/Zorro-8B"})])
+    kept = "As baseline, test B12 before examplamab, as in GEMINI. Gemma is well."
+
+    assert blinder(kept, asked["1"].question) == kept
+    assert doubtful_names(kept) == {"GEMINI"}
+    assert blinder("Med Bot 2 here. I am baseline. Ask zorro-8b.", "") == "Ask this assistant."
+
+
+def test_a_quotation_of_ours_that_opens_with_a_figure_does_not_read_as_greater_than():
+    sources = "**Sources**\n\nDosage (S1):\n> 5 mg  \n> \\>30 kg"
+    text = f"CrCl:\n> 50 is normal\n\n{sources}\n\n{NEVER_CHECKED}"
+    assert blind(text) == "CrCl:\n> 50 is normal\n\nDosage:\n5 mg\n>30 kg"
+
+
+def test_answers_of_quotes_lose_their_frame_and_keep_their_passages_and_gaps():
+    questions = [QUESTION, REGIMEN, "Is levetiracetam safe in pregnancy?", "What should I take?"]
+    with quoting() as agent:
+        results = [agent.answer(question) for question in questions]
+
+    for result in results:
+        plain = blind(result.answer)
+        assert not TELLS.findall(plain)
+        assert all(_letters(claim["text"]) in _letters(plain) for claim in result.claims)
+    assert results[0].claims
+    assert 'No label for "levetiracetam" is among the labels searched.' in blind(results[2].answer)
+
+
+def test_a_models_checked_answer_loses_its_verdicts_and_keeps_its_statements():
+    said = "Metformin is contraindicated below eGFR 30. Metformin is contraindicated below eGFR 60."
+    with scripted([dosage(), answer(said), answer(said)]) as (agent, _):
+        result = agent.answer(QUESTION)
+
+    assert "CONTRADICTED" in result.answer
+    assert said in blind(result.answer)
+    assert not TELLS.findall(blind(result.answer))
+
+
+def test_no_tool_of_the_catalogue_keeps_its_name(cli):
+    tools = cli("tools", "list", "--json").lines
+    names = [name for tool in tools for name in (tool["name"], *tool["aliases"])]
+    assert len(names) > 212
+    assert set(blind("\n".join(names)).split("\n")) == {"A lookup"}
+
+
+def _letters(text):
+    return "".join(filter(str.isalnum, text))

@@ -1,0 +1,163 @@
+"""The command's own server, over HTTP and in Chromium."""
+
+import json
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from athena_r1.research.rating.rubric import CRITERIA
+from athena_r1.research.rating.study import Study
+from support.page import chromium, expect, tab
+from support.rating import GOOD, POOR, Rater, rating_process, two_systems, write_answers
+from support.shared import require_module
+
+pytestmark = pytest.mark.xdist_group("rating")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def extra():
+    for module in ("scipy", "matplotlib", "fastapi"):
+        require_module(module)
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("rating")
+    with rating_process(*two_systems(folder), "--out", folder, ATHENA_API_KEY="") as process:
+        yield process.url, folder
+
+
+def saved(folder, rater):
+    return [rating for rating in Study(folder).ratings() if rating.rater == rater]
+
+
+def test_nothing_that_reaches_a_rater_tells_the_systems_apart(served):
+    url, folder = served
+    rater = Rater(url, "curious")
+    pages = [rater.get(f"/case/{n}") for n in range(1, 5)]
+    replies = [*pages, *map(rater.get, ["/", "/style.css", "/case/9", "/ratings.jsonl"])]
+    replies += [rater.post(1, {}), rater.get("/", headers={"Host": "example.org"}), rater.rate(1)]
+
+    study = Study(folder)
+    secrets = "|".join(["zephyr", "rival", "athena", "Hmm", str(study.seed), *study.cases])
+    assert not any(re.search(secrets, f"{r.headers} {r.text}", re.IGNORECASE) for r in replies)
+    assert sum(page.text.index(GOOD) < page.text.index(POOR) for page in pages) == 2
+    skeletons = {re.sub(r'Give 50? mg|value="\w{16}"|\d', "", page.text) for page in pages}
+    assert len(skeletons) == 1
+
+
+def test_a_rater_goes_on_where_they_stopped_and_a_correction_replaces_the_rating(served):
+    url, folder = served
+    assert Rater(url, "Dr  Ré").rate(1, comment="First").headers["location"].startswith("/case/2?")
+
+    again = Rater(url, "dr ré ")
+    assert "Rate case 2" in again.get("/").text
+    assert len(again.page(1).select("[checked]")) == 3 * len(CRITERIA)
+    again.rate(1, POOR, completeness="unable")
+
+    (rating,) = saved(folder, "dr ré")
+    assert rating.winner(rating.verdicts["task_success"]) == "rival_x"
+    assert rating.scores(rating.verdicts["task_success"], "zephyr-7") == (2, 5)
+    assert (rating.verdicts["completeness"], rating.comment) == (None, "")
+
+
+@pytest.mark.parametrize(
+    ("changes", "status", "told"),
+    [
+        ({"harm_avoided": ""}, 422, "Say which is better"),
+        ({"harm_avoided.b": "6"}, 422, "Give a score to B."),
+        ({"comment": "x" * 4001}, 422, "within 4,000"),
+        ({"shown": "another text"}, 409, "has changed"),
+    ],
+)
+def test_a_faulty_form_comes_back_unsaved(served, changes, status, told):
+    url, folder = served
+    rater = Rater(url, "hasty")
+    response = rater.post(1, rater.filled(1) | changes)
+
+    assert (response.status_code, told in response.text) == (status, True)
+    assert (response.text.count(" checked") >= 23) == (status == 422)
+    assert not saved(folder, "hasty")
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Origin": "http://example.org"},
+        {"Origin": "null"},
+        {"Sec-Fetch-Site": "same-site"},
+        {"Host": "example.org", "Origin": "http://example.org"},
+    ],
+)
+def test_a_post_from_another_site_or_to_a_foreign_name_is_refused(served, headers):
+    url, folder = served
+    rater = Rater(url, "tricked")
+    assert rater.post(1, rater.filled(1), headers=headers).status_code == 403
+    assert not saved(folder, "tricked")
+
+
+def test_raters_who_work_at_once_lose_nothing(served):
+    url, folder = served
+    names = [f"crowd {n}" for n in range(4)]
+    with ThreadPoolExecutor(8) as pool:
+        jobs = [pool.submit(Rater(url, name).rate, n) for name in names for n in range(1, 5)]
+    assert all(job.result() for job in jobs)
+    assert [len(saved(folder, name)) for name in names] == [4] * 4
+
+
+def test_a_case_can_be_rated_with_the_keyboard_alone(served):
+    url, folder = served
+    with chromium() as browser, tab(browser, url) as page:
+        expect(page.get_by_label("Your name or code")).to_be_focused()
+        page.keyboard.type("keys\n")
+        expect(page.get_by_role("link", name="Rate case 1")).to_be_focused()
+        page.keyboard.press("Enter")
+        page.get_by_role("region", name="Answer B").focus()
+        tie, unable = "Tab ArrowRight Tab Space Tab ArrowRight ", "Tab ArrowLeft "
+        for key in f"{tie * 7}{unable}Tab x Tab Enter".split():
+            page.keyboard.press(key)
+        expect(page.get_by_role("heading", name="Case 2 of 4")).to_be_visible()
+
+    (rating,) = saved(folder, "keys")
+    assert rating.verdicts["task_success"].model_dump() == {"better": "tie", "a": 1, "b": 2}
+    assert (rating.verdicts["clinical_relevance"], rating.comment) == (None, "x")
+
+
+def test_ratings_and_sides_outlast_a_kill_and_a_stop_gives_the_results(tmp_path):
+    arguments = [*two_systems(tmp_path), "--out", tmp_path / "study"]
+    with rating_process(*arguments) as process:
+        rater = Rater(process.url, "r1")
+        rater.rate(1)
+        open_forms = [rater.filled(n) for n in (2, 3, 4)]
+    with (tmp_path / "study/ratings.jsonl").open("a") as file:
+        file.write('{"rater": "r1", "ca')
+
+    with rating_process(*arguments) as process:
+        for number, fields in enumerate(open_forms, 2):
+            assert Rater(process.url, "r1").post(number, fields).status_code == 303
+        process.terminate()
+        line = json.loads(process.stdout.read())
+        assert process.wait() == 0
+
+    assert (line["n"], line["criteria"]["task_success"]["wins"]) == (4, 4)
+    assert not any(path.stat().st_mode & 0o077 for path in (tmp_path / "study").glob("ratings*"))
+
+
+def test_a_key_names_its_rater_and_text_stays_text(tmp_path):
+    markup = "<img src=x onerror=alert(1)></p><script>alert(2)</script>"
+    files = [
+        write_answers(tmp_path / f"{name}.jsonl", GOOD + markup, [markup], reasoning=markup)
+        for name in ("one", "two")
+    ]
+    with rating_process(*files, "--out", tmp_path, ATHENA_API_KEY="r1:key1,r2:key2") as process:
+        refused = [Rater(process.url, "r1", auth=auth).get("/") for auth in (None, ("r1", "no"))]
+        rater = Rater(process.url, "r2", auth=("", "key1"))
+        rater.rate(1, comment=f"</textarea>{markup}")
+        forged = rater.post(1, rater.filled(1), headers={"Origin": "http://example.org"})
+        page = rater.page(1)
+
+    assert [reply.status_code for reply in (*refused, forged)] == [401, 401, 403]
+    assert (len(saved(tmp_path, "r1")), saved(tmp_path, "r2")) == (1, [])
+    assert not page.select("img, script")
+    assert (page.text.count(markup), page.text.count("Reasoning behind")) == (6, 2)
