@@ -43,7 +43,7 @@ def recipe_with(**tables):
 
 
 TWO_STEPS = recipe_with(
-    sft={"max_steps": 2, "warmup_steps": 0, "save_steps": 1},
+    sft={"max_length": 4096, "max_steps": 2, "warmup_steps": 0, "save_steps": 1},
     grpo={"max_steps": 2, "num_generations": 2, "gradient_accumulation_steps": 2},
 )
 
@@ -148,17 +148,17 @@ def test_sft_trains_on_the_replies_alone_after_the_prompts_that_inference_sends(
     assert len(rows) < len(samples) == 3
 
 
-def test_the_loss_at_the_targets_alone_is_the_loss_of_transformers(tiny, data, tmp_path):
+def test_the_loss_at_the_targets_alone_is_the_loss_of_transformers(tiny, data, tuned):
     import torch
 
     from athena_r1.research.training.policy import load_policy
-    from athena_r1.research.training.sft import rows_of, train_sft
+    from athena_r1.research.training.sft import rows_of
 
     policy = load_policy(tiny, None)
     (row,) = rows_of(Stage(data, "samples").records(), policy, None)
     expected = policy.model(**{key: torch.tensor([ids]) for key, ids in row.items()}).loss.item()
-    (step,) = train_sft(data, tiny, tmp_path, recipe_with(sft={"max_steps": 1}), seed=0)
-    assert step["loss"] == pytest.approx(expected, rel=1e-3)
+    first = next(Stage(tuned, "training").records())  # The adapter starts by adding nothing.
+    assert first["loss"] == pytest.approx(expected, rel=1e-3)
 
 
 def test_samples_that_are_too_long_are_left_out_and_never_cut(data, policy, caplog):

@@ -140,7 +140,9 @@ def _student(call: Invocation) -> str:
 def _bench(call: Invocation, **changes: Any) -> "Workbench":
     from athena_r1.nodes.workbench import Workbench
 
-    return Workbench(call.service.settings.model_copy(update={"nested_backend": None, **changes}))
+    # A forced answer is never rewarded or counted, so none is written.
+    changes |= {"nested_backend": None, "force_finish": False}
+    return Workbench(call.service.settings.model_copy(update=changes))
 
 
 def _bench_of(call: Invocation, model: str) -> "Workbench":

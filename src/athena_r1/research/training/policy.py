@@ -69,4 +69,13 @@ def load_policy(name: str, chat_template: str | None, lora: dict[str, Any] | Non
             model = peft.get_peft_model(model, peft.LoraConfig(task_type="CAUSAL_LM", **lora))
         except (TypeError, ValueError) as error:
             raise InputError(f"Cannot use the recipe's [lora]: {error}") from error
+    if model.dtype == torch.bfloat16:
+        _leave_casting_to_autocast(model)
     return Policy(name, tokenizer, model)
+
+
+def _leave_casting_to_autocast(model: Any) -> None:
+    """PEFT would copy each input to the adapter's 32 bits, only for autocast to copy it back."""
+    for module in model.modules():
+        if isinstance(module, peft.tuners.lora.LoraLayer):
+            module.cast_input_dtype_enabled = False

@@ -33,12 +33,11 @@ _LOG = "training"
 
 def arguments(config: Any, table: str, given: Mapping[str, Any], out: Path, **fixed: Any) -> Any:
     """A recipe's table as a trainer's configuration, for the hardware at hand."""
-    fixed |= {"output_dir": str(out / CHECKPOINTS), "logging_steps": 1}
+    fixed |= {"output_dir": str(out / CHECKPOINTS), "logging_steps": 1, "bf16": has_fast_bf16()}
     if taken := sorted(fixed.keys() & given.keys()):
         raise InputError(f"Leave {taken[0]} out of the recipe's [{table}]: the command sets it.")
     defaults = {
         "use_cpu": not has_gpu(),
-        "bf16": has_fast_bf16(),
         "dataloader_pin_memory": has_gpu(),
         "ddp_find_unused_parameters": False,
         "save_total_limit": 2,
