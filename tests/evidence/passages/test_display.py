@@ -16,6 +16,7 @@ from athena_r1.evidence.passages import section_title, tidy
         ("below 50 x 10 9 /L", "below 50 x 10⁹/L"),
         ("2 × 10 6 viable cells", "2 × 10⁶ viable cells"),
         ("1 x 10^9/L and 1.5 m ^2", "1 x 10⁹/L and 1.5 m²"),
+        ("max(Cr/0.7, 1)^-1.2 and x^10.5", "max(Cr/0.7, 1)^-1.2 and x^10.5"),
         ("take 1 ½ tablets or 1 1⁄2", "take 1½ tablets or 1 1/2"),
         ('age <content styleCode="underline">&gt;</content> 65', "age ≥ 65"),
         ("5\u00a0mg\u2009daily for 7\u201110 days", "5 mg daily for 7-10 days"),

@@ -38,7 +38,7 @@ _POWERS = re.compile(
     r"(?:(?<=[/\d( ]m)|(?<=[/\d( ][cmµμ]m)) [23](?![\w%]|[.,]\d)"
     r"|(?:(?<=[x×X] 10)|(?<=[x×X]10)) [-−]?\d\d?(?![\w%]|[.,]\d| (?:m[gL]|tablets|capsules)\b)"
     r"|(?<=\b10)(?<![.,]10) \d\d?(?= ?/ ?(?:[mµμdu]?L|mcL|mm|kg)\b| (?:cells|CFU|PFU|copies)\b)"
-    r"| \^[-−]?\d+\b|\^[-−]?\d+"
+    r"| \^[-−]?\d+\b(?!\.\d)|\^[-−]?\d++(?!\.\d)"
 )
 # openFDA appends the file names of a section's images to its text.
 _IMAGE_NAMES = re.compile(r"(?<=\.)(?: [A-Za-z]{3}[A-Za-z\d]*(?:[-_][A-Za-z\d]+){3,20}){1,5}$")
