@@ -69,6 +69,11 @@ def test_a_washout_can_be_counted():
     assert stopped["stopped_days_ago"] == 10
 
 
+def test_a_full_stop_before_an_allergy_is_no_part_of_a_name():
+    medicines = case("Takes simvastatin and warfarin. Allergic to sulfa. Review this.")["medicines"]
+    assert [medicine["name"] for medicine in medicines] == ["simvastatin", "warfarin"]
+
+
 def test_what_is_said_later_prevails():
     patient = case("32 weeks pregnant, eGFR 35, on labetalol\nwhat if eGFR is 28?\nnot pregnant")
     assert [lab["value"] for lab in patient["labs"]] == [28]

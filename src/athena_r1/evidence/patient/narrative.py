@@ -294,7 +294,9 @@ class _Passage:
 
     def _add_medicine(self, mention: Mention, stop: int) -> None:
         before = SENTENCE_END.split(self.text[max(0, mention.start - _REACH) : mention.start])[-1]
-        tail, *later = SENTENCE_END.split(self.left[mention.end : stop])
+        # In the whole text, since the next sentence may already have been taken.
+        later = SENTENCE_END.search(self.text, mention.end, stop)
+        tail = self.left[mention.end : later.start() if later else stop]
         directions = directions_in(tail)
         name, rest = split_line(mention.text + directions)
         if len(name) < len(mention.text) or other_words(name[len(mention.text) :]):
