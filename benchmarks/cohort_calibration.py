@@ -42,7 +42,7 @@ def replicate(seed):
             yield (compared.comparison.comparator, WORLD.effects[result.outcome][1]), result
 
 
-def main(replications=400):
+def main(replications=300):
     found = defaultdict(list)
     for seed in range(replications):
         for key, result in replicate(seed):

@@ -87,6 +87,7 @@ class _Analyst:
             if not compared.results and all(arm.any() for arm in patients.arms):
                 compared.balance = self.disclosure.balance(patients.terms, patients.exposed)
             compared.results.append(self._analyse(role, outcome, patients))
+        self._withhold_sizes(compared)
         compared.warnings += diagnostics.control_warnings(compared.results)
         compared.warnings += diagnostics.balance_warnings(compared.balance)
         return compared
@@ -104,6 +105,15 @@ class _Analyst:
                 Step(s.criterion, *(None if n in hidden else n for n in (s.exposed, s.comparator)))
                 for s in compared.attrition
             ]
+
+    def _withhold_sizes(self, compared: Compared) -> None:
+        for arm in _ARMS:
+            sized = [(r, size) for r in compared.results if (size := getattr(r, f"{arm}_n"))]
+            cohort = getattr(compared.attrition[-1], arm)
+            hidden = self.disclosure.hidden_sizes(cohort, [size for _, size in sized])
+            for result in (result for result, size in sized if size in hidden):
+                for figure in (f"{arm}_n", f"{arm}_events", "crude_or", "crude_interval"):
+                    setattr(result, figure, None)
 
     def _populations(self, comparison: Comparison) -> Iterator[tuple[Role, Outcome, Patients]]:
         covariates = [name for name in self.study.covariates if name not in self.lacking]

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from athena_r1.core.errors import InputError
 from athena_r1.research.cohort.cohorts import per_patient
 from athena_r1.research.cohort.records import Records
+from athena_r1.research.cohort.records.database import Kind
 from athena_r1.research.cohort.records.source import Among
 from athena_r1.research.cohort.study import BUILT_IN_COVARIATES, Study
 
@@ -24,6 +25,12 @@ _STATUS_CONCEPT = (
     "socio.?economic|deprivation (index|score)|index of .*deprivation|townsend .*score"
 )
 _STATUS_COLUMN = re.compile(r"ses|socio_?economic(_status)?")
+# Where an observation may keep its value, and how each becomes text.
+_VALUES: dict[str, tuple[Kind, str]] = {
+    "value_as_number": ("text", "value_as_number"),
+    "value_as_concept_id": ("number", "'concept ' || nullif(value_as_concept_id, 0)"),
+    "value_as_string": ("text", "value_as_string"),
+}
 _DAYS_BEFORE = """
     LEFT JOIN (
         SELECT person_id, exposed, count(DISTINCT day) AS recorded
@@ -185,19 +192,14 @@ def _load_person_column(records: Records, column: str) -> None:
 
 
 def _load_observations(records: Records, ids: list[int]) -> None:
-    concept = "observation_concept_id"
+    concept, present = "observation_concept_id", records.columns("observation") or ()
+    values = [column for column in _VALUES if column in present] or list(_VALUES)
+    kinds: dict[str, Kind] = {"person_id": "id", concept: "number", "observation_date": "date"}
     records.load(
         "statuses",
         "observation",
-        {
-            "person_id": "id",
-            concept: "number",
-            "observation_date": "date",
-            "value_as_number": "text",
-            "value_as_concept_id": "number",
-            "value_as_string": "text",
-        },
-        select=f"person_id, observation_date AS day, {concept}::TEXT AS source, coalesce("
-        "value_as_number, 'concept ' || nullif(value_as_concept_id, 0), value_as_string) AS status",
+        kinds | {column: _VALUES[column][0] for column in values},
+        select=f"person_id, observation_date AS day, {concept}::TEXT AS source, "
+        f"coalesce({', '.join(_VALUES[column][1] for column in values)}) AS status",
         among=Among(concept, ids),
     )

@@ -33,6 +33,12 @@ class Disclosure:
     def part(self, count: int, total: int) -> int | None:
         return None if self.is_small(count, total - count) else count
 
+    def hidden_sizes(self, cohort: int, analysed: Sequence[int]) -> set[int]:
+        """Of an arm's sizes for each outcome. Beside one that lost nobody to prior outcomes, one
+        that lost a few would show how few. Whichever kind comes first is kept."""
+        clashing = [size for size in analysed if cohort - size < self.min_cell]
+        return {size for size in clashing if (size == cohort) != (clashing[0] == cohort)}
+
     def hidden_steps(self, steps: Sequence[int], analysed: Iterable[int]) -> set[int]:
         """Of an arm's falling counts, those that lie just above a later count that is shown.
 

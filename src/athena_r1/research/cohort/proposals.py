@@ -15,7 +15,8 @@ from athena_r1.research.cohort.listing import effects_in, mentions, safety_secti
 from athena_r1.research.episodes import Episode, Episodes
 from athena_r1.research.teacher import prompt
 
-_LIST_ITEM = re.compile(r"^[ \t]{0,1}(?:[-*•]|\d\d?[.)])[ \t]+(.+)", re.MULTILINE)
+_LIST_ITEM = re.compile(r"^ ?(?:[-*•]|\d\d?[.)])[ \t]+(.+)", re.MULTILINE)
+_PROSE = re.compile(r"^(?![-*•]\s|\d\d?[.)]\s)\S.*", re.MULTILINE)
 _NAME_END = re.compile(r"[:(\[]|\s[-–—]\s|—|\.(?:\s|$)")
 _LONGEST_NAME = 120
 _PASSAGES = 2
@@ -62,8 +63,11 @@ def _draft(episode: Episode) -> str:
 
 
 def _written_in(draft: str) -> Iterator[tuple[str, list[str]]]:
-    """The items of its list or, where it wrote none, the conditions that it names."""
-    items = [item.replace("*", "").replace("`", "").strip() for item in _LIST_ITEM.findall(draft)]
+    """The items of its last list or, where it wrote none, the conditions that it names."""
+    lists = map(_LIST_ITEM.findall, reversed(_PROSE.split(draft)))
+    items = [
+        item.replace("*", "").replace("`", "").strip() for item in next(filter(None, lists), [])
+    ]
     for item in items:
         name = _NAME_END.split(item, maxsplit=1)[0].strip()[:_LONGEST_NAME]
         if any(letter.isalpha() for letter in name):

@@ -25,7 +25,7 @@ _IN_MEMORY_ONLY = (
 
 class Records:
     def __init__(self, source: Source, sql: duckdb.DuckDBPyConnection, order: DateOrder | None):
-        self._source, self._order = source, order
+        self._source, self._dates = source, Dates(order)
         self.sql = sql
 
     def columns(self, table: str) -> list[str] | None:
@@ -50,9 +50,9 @@ class Records:
         schema = pa.schema({column: _TYPES[kind] for column, kind in kinds.items()})
         self.sql.register("batch", schema.empty_table())
         self.sql.execute(f"CREATE OR REPLACE TABLE {name} AS {query}")
-        dates = Dates(self._order)
+        self._dates.begin_table()
         for batch in self._source.batches(table, list(kinds), among):
-            typed = _typed(batch, kinds, dates)
+            typed = _typed(batch, kinds, self._dates)
             if among:
                 ids = pa.array(among.ids, pa.int64())
                 typed = typed.filter(pc.is_in(typed[among.column], ids))
@@ -98,7 +98,11 @@ def _open_source(place: Place) -> AbstractContextManager[Source]:
 
 
 def _typed(batch: Batch, kinds: Mapping[str, Kind], dates: Dates) -> pa.Table:
-    readers = {"id": whole_numbers, "number": whole_numbers, "date": dates.read, "text": texts}
+    def read_dates(column: pa.Array) -> pa.Array:
+        return dates.read(column, dated[1:])
+
+    dated = [batch.values[name] for name, kind in kinds.items() if kind == "date"]
+    readers = {"id": whole_numbers, "number": whole_numbers, "date": read_dates, "text": texts}
     columns = {}
     for name, kind in kinds.items():
         try:

@@ -1,6 +1,7 @@
 """Tables as files in a folder or a zip. Nothing is unpacked to disk."""
 
 import gzip
+import os
 import re
 import zipfile
 import zlib
@@ -81,8 +82,9 @@ class Files:
 @contextmanager
 def open_files(path: Path) -> Iterator[Files]:
     if path.is_dir():
-        names = [file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file()]
-        yield Files(path, names)
+        tree = os.walk(path, followlinks=True)
+        found = (Path(folder, name) for folder, _, names in tree for name in names)
+        yield Files(path, [file.relative_to(path).as_posix() for file in found])
     elif zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             names = [name for name in archive.namelist() if not name.endswith("/")]

@@ -22,7 +22,7 @@ _SCIENTIFIC = re.compile(r"\d(?:\.\d{1,18})?[eE]\+?\d\d?")
 # R writes 100000 as 1e+05. From twelve digits on, spreadsheets do so too, and lose the last ones.
 _EXACT_BELOW = 10**11
 
-_TIME = r"[T :]\s*\d{1,2}:\d\d[\d:.,]*\s*(?i:[ap]m)?\s*(?:Z|UTC|[+-]\d\d:?(?:\d\d)?)?$"
+_TIME = r"[T :]\s*\d{1,2}[:.]\d\d[\d:.,]*\s*(?i:[ap]m)?\s*(?:Z|UTC|[+-]\d\d:?(?:\d\d)?)?$"
 _MONTH_NAMES = "january february march april may june july august september october november"
 _MONTHS = {
     spelling: number
@@ -78,19 +78,26 @@ def whole_number(text: str) -> int | None:
 
 
 class Dates:
-    """The dates of one table. A date such as 31/01/2010 settles how its others are read."""
+    """A date such as 31/01/2010 settles the order for its table, and later ones without such."""
 
     def __init__(self, order: DateOrder | None) -> None:
         self._order = order
+        self._is_stated = self._is_settled = order is not None
 
-    def read(self, column: pa.Array) -> pa.Array:
+    def begin_table(self) -> None:
+        self._is_settled = self._is_stated
+
+    def read(self, column: pa.Array, others: Sequence[pa.Array] = ()) -> pa.Array:
+        """`others` are the further dates of the same rows."""
         if pa.types.is_date(column.type) or pa.types.is_timestamp(column.type):
             return column.cast(pa.date32())
         text = texts(column)
         with suppress(pa.ArrowInvalid):
             return text.cast(pa.date32())
-        text = pc.replace_substring_regex(text, _TIME, "")
-        self._order = self._order or _order_shown_by(text.unique().drop_null().to_pylist())
+        text = _without_time(text)
+        if not self._is_settled:
+            shown = _order_shown_by([text, *(_without_time(texts(other)) for other in others)])
+            self._order, self._is_settled = shown or self._order, shown is not None
         problem = "is not a date with a four-digit year"
         if self._order:
             problem += f" in the order {self._order}, as the others or --date-order have it"
@@ -123,8 +130,12 @@ def _date(year: int, month: int, day: int) -> date | None:
     return date(year, month, day) if is_real else None
 
 
-def _order_shown_by(spellings: Sequence[str]) -> DateOrder | None:
-    for text in spellings:
+def _without_time(text: pa.Array) -> pa.Array:
+    return pc.replace_substring_regex(text, _TIME, "")
+
+
+def _order_shown_by(columns: Sequence[pa.Array]) -> DateOrder | None:
+    for text in pa.concat_arrays(columns).unique().drop_null().to_pylist():
         day_first, month_first = day_of(text, "dmy"), day_of(text, "mdy")
         if (day_first is None) != (month_first is None):
             return "dmy" if day_first else "mdy"
