@@ -27,7 +27,11 @@ def approve(bench: Workbench, paths: Sequence[Path]) -> list[Path]:
             except SpecError as error:
                 raise InputError(f"{path} cannot be approved: {error}.") from None
             passed.append((spec, provenance, api))
-    return [write_checked(folder, *one) for one in passed]
+    copies = [write_checked(folder, *one) for one in passed]
+    for path, copy in zip(paths, copies, strict=True):
+        if path.parent.samefile(folder) and path.exists() and not path.samefile(copy):
+            path.unlink()  # an approved copy whose tool was renamed
+    return copies
 
 
 def _checked(path: Path, checker: Checker) -> tuple[Spec, Provenance, Api]:

@@ -36,7 +36,12 @@ class Checker:
 
     def try_calls(self, spec: Spec, calls: Sequence[Arguments], kind: str) -> list[ToolResult]:
         """A record with nothing of this kind is an answer too, but one call must bring data."""
-        results = [self._call(spec, arguments, self._budget) for arguments in calls]
+        try:
+            results = [self._call(spec, arguments, self._budget) for arguments in calls]
+        except SourceUnavailableError as error:
+            if was_malformed(str(error)):
+                raise RejectedError("the service rejects its query", str(error)) from None
+            raise
         for result in results:
             if result["status"] not in {"ok", "silent"}:
                 raise RejectedError(f"a {kind} failed", result["content"][:_DETAIL_LENGTH])
@@ -66,8 +71,6 @@ class Checker:
 
     def _call(self, spec: Spec, arguments: Arguments, budget: int) -> ToolResult:
         result = self._toolbox.run_tool(spec.as_tool(), arguments, CallContext(budget=budget))
-        if was_malformed(result["content"]) and result["status"] == "unavailable":
-            raise RejectedError("the service rejects its query", result["content"][:_DETAIL_LENGTH])
         if outages := [gap["what"] for gap in result["gaps"] if gap["why"] == "unavailable"]:
             raise SourceUnavailableError(outages[0])
         return result
