@@ -12,6 +12,7 @@ from support.model_server import (
     answer,
     call,
     failure,
+    overflow,
     qwen3_template,
     shown,
 )
@@ -129,6 +130,15 @@ def test_no_match_refusals_and_failures_count_as_wrong_and_apart(run):
     assert (done.status, counts, done.line["accuracy"]) == (3, [1, 1, 1, 4, 1], 1 / 8)
     assert [part["accuracy"] for part in done.line["categories"].values()] == [1 / 4, 0]
     assert "1 of 8 questions failed" in done.line["error"]
+
+
+def test_a_conversation_too_long_for_the_mapper_is_mapped_by_its_answer(run):
+    script = [dosage(), answer("The marsupial."), overflow(), "B"]
+    done, server = run(script, "--limit", 1, "--no-shuffle")
+
+    assert done.line["accuracy"] == 1
+    assert "The marsupial." in shown(server.bodies[-1])
+    assert "mg" not in shown(server.bodies[-1])
 
 
 def test_a_rerun_asks_only_what_failed(run):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from athena_r1.core.configuration import load_settings
-from athena_r1.core.errors import DeclinedError, InputError
+from athena_r1.core.errors import ContextOverflowError, DeclinedError, InputError
 from athena_r1.core.settings import Backend, Settings
 from athena_r1.core.trace import Turn
 from athena_r1.models.language import build_reasoner
@@ -35,6 +35,11 @@ class Mapper:
         as_published = Sampling(temperature=0.6, max_new_tokens=1024, seed=seed)
         try:
             return await self.reasoner.map_to_option(conversation, options, as_published)
+        except ContextOverflowError:
+            # The agent read its results shortened; whole, they may not fit.
+            if len(conversation) <= 2:
+                raise
+            return await self.choose(answer, [conversation[0], conversation[-1]], options, seed)
         except DeclinedError:
             return None
 
