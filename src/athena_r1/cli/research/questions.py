@@ -62,7 +62,7 @@ def questions(
                 kinds=kinds,
             ),
         )
-    _mention_shortfall(call, tally, limit)
+    mention_shortfall(call, tally, limit)
     show_totals(call, out)
 
 
@@ -96,7 +96,7 @@ def benchmark(
                     raise
                 call.out.aside(f"{title} is left empty. {error}")
                 continue
-            _mention_shortfall(call, tally, limit)
+            mention_shortfall(call, tally, limit)
             path, writer = out / f"{each}.jsonl", generator.writer
             line = {
                 "benchmark": title,
@@ -109,7 +109,7 @@ def benchmark(
     run_with(call.bench, build)
 
 
-def _mention_shortfall(call: Invocation, tally: "Tally", limit: int | None) -> None:
+def mention_shortfall(call: Invocation, tally: "Tally", limit: int | None) -> None:
     if tally.failed:
         call.out.aside(f"{tally.failed:,} items failed. The same command tries them again.")
     elif limit and tally.kept < limit:

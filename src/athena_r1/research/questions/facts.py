@@ -10,6 +10,7 @@ from random import Random
 from athena_r1.evidence.label import Label
 from athena_r1.evidence.names.profile import profile_of
 from athena_r1.evidence.passages.sentences import sentence_spans
+from athena_r1.evidence.source import LabelSource
 from athena_r1.research.questions.draft import (
     NOT_STATED,
     WRONG_OPTIONS,
@@ -19,11 +20,13 @@ from athena_r1.research.questions.draft import (
     around,
 )
 from athena_r1.research.questions.drugs import data
+from athena_r1.research.questions.names import names_another
 from athena_r1.research.stage import RejectedError
 from athena_r1.tools.labels.reading_places import passages_on
 
 _NUMBER = r"(?<![\d.,])\d{1,3}(?:,?\d{3})?(?:\.\d{1,3})?(?![.,]?\d)"
 _SEPARATORS = str.maketrans(dict.fromkeys("-‐‑–.,;:()/\n\xa0", " "))
+_DENIAL = re.compile(r"(?i)\b(?:not?|(?<!or )without|except|excluding|other than|rather than)\b")
 _CLOSEST = Decimal("0.1")  # of the answer: a nearer amount would be as good as right
 
 
@@ -59,20 +62,23 @@ def pattern(source: str) -> re.Pattern[str]:
     return re.compile(source.replace("{N}", _NUMBER), re.IGNORECASE)
 
 
-def write_fact(drug: Named, twins: Sequence[Label], template: Template, rng: Random) -> Draft:
+def write_fact(
+    drug: Named, twins: Sequence[Label], template: Template, source: LabelSource, rng: Random
+) -> Draft:
     """`twins` have the same ingredients. What any of them says is no wrong option."""
     if template.of_product and (twins or not profile_of(drug.label).brands):
         raise RejectedError("the answer depends on the maker")
     found = list(find(drug, template.field, template.find))
-    plain = [place for place in found if not pattern(template.unless).search(place.sentence)]
+    plain = [place for place in found if not _is_doubtful(place, template)]
     if not plain:
         raise RejectedError(NOT_STATED)
     if template.terms:
         place, answer, wrong = _term([drug.label, *twins], template, plain, rng)
     elif len({_value(other.match["it"]) for other in found}) > 1:
         raise RejectedError("the label gives several answers")
+    elif names_another((place := plain[0]).sentence, drug, source):
+        raise RejectedError("the amount may be another drug's")
     else:
-        place = plain[0]
         answer, *wrong = _amounts(place, rng)
     return Draft(
         question=rng.choice(template.ask).format(drug=drug.name),
@@ -97,6 +103,8 @@ def find(drug: Named, field: str, wanted: str) -> Iterator[Found]:
 
 
 def terms_in(text: str, vocabulary: str) -> list[str]:
+    """Those that stand before any word of denial."""
+    text = _DENIAL.split(text)[0]
     return [
         term
         for term, entry in data("terms")[vocabulary].items()
@@ -112,6 +120,11 @@ def terms_absent(labels: Sequence[Label], fields: Sequence[str], vocabulary: str
         for term, entry in data("terms")[vocabulary].items()
         if not any(sign in text for sign in [_spaced(term), *entry.get("signs", ())])
     ]
+
+
+def _is_doubtful(place: Found, template: Template) -> bool:
+    heading = "" if template.terms else place.source.passage.heading
+    return pattern(template.unless).search(f"{place.sentence} {heading}".strip()) is not None
 
 
 def _spaced(text: str) -> str:

@@ -95,8 +95,9 @@ class QuestionGen:
         plan, rng = state["plan"], self._random(state, "write")
         if plan.kind == "disease":
             return {"draft": write_case(state["candidates"], rng)}
-        twins = list(map(self.bench.labels().label, self.split.twins(plan.set_id)[:_MOST_TWINS]))
-        return {"draft": write_fact(state["drug"], twins, templates()[plan.topic], rng)}
+        source = self.bench.labels()
+        twins = list(map(source.label, self.split.twins(plan.set_id)[:_MOST_TWINS]))
+        return {"draft": write_fact(state["drug"], twins, templates()[plan.topic], source, rng)}
 
     async def ask_teacher(self, state: State) -> Update:
         assert self.teacher

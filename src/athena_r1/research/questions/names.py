@@ -49,6 +49,11 @@ def is_named(text: str, drug: Named) -> bool:
     return _names(drug).search(text) is not None
 
 
+def names_another(text: str, drug: Named, source: LabelSource) -> bool:
+    others = source.mentions(renamed(text, drug, "it"))
+    return any(other.kind != "misspelt" and not gives_away(other.text, drug) for other in others)
+
+
 def gives_away(text: str, drug: Named) -> bool:
     """Even a part of a name does, as in that of a metabolite."""
     profile = profile_of(drug.label)
