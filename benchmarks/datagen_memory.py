@@ -1,6 +1,6 @@
 """Peak memory of `datagen traces` and `datagen samples` at shares of the paper's scale.
 
-    python benchmarks/datagen_memory.py [SHARE...]      (default: 0.01 0.1)
+    python benchmarks/datagen_memory.py traces|samples SHARE...
 
 The tests' questions on invented labels are repeated under new ids, and solved without a teacher.
 For `samples` the traces are repeated up to that share of the paper's samples. Each command runs
@@ -26,12 +26,13 @@ STEPS = 3  # of a trace without a teacher
 def datagen(stage: str, folder: Path) -> str:
     command = [sys.executable, "-m", "athena_r1", "datagen", stage, "--out", str(folder)]
     command += ["--labels", str(folder.parent / "labels.json"), "--rag-model", "lexical", "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
         assert child.stdout is not None
-        totals = json.loads(child.stdout.read())
+        printed = child.stdout.read()
         _, status, used = os.wait4(child.pid, 0)
     if status:
-        sys.exit(totals["error"])
+        sys.exit(f"datagen {stage} failed.")
+    totals = json.loads(printed)
     cpu = used.ru_utime + used.ru_stime
     return f"{totals[stage]:>7,} {stage:<8}{used.ru_maxrss / 1024:5.0f} MB {cpu:6.1f} CPU-s"
 
@@ -46,17 +47,17 @@ def repeat(name: str, source: Path, target: Path, count: int) -> None:
             print(json.dumps({**record, "id": f"{record['id']}-{number}"}), file=file)
 
 
-def main(shares: list[float]) -> None:
+def main(stage: str, shares: list[float]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         seed = Path(scratch, "seed")
         Workshop(seed, label_file(Path(scratch))).traces(*map(half_life_question, HALF_LIVES))
-        for stage, source, each in (("samples", "traces", STEPS), ("traces", "questions", 1)):
-            for share in shares:
-                folder = Path(scratch, f"{stage}-{share}")
-                repeat(source, seed, folder, round(PAPER[stage] * share / each))
-                for sitting in ("first run", "resumed"):
-                    print(f"{sitting:<10}{datagen(stage, folder)}", flush=True)
+        source, each = ("questions", 1) if stage == "traces" else ("traces", STEPS)
+        for share in shares:
+            folder = Path(scratch, str(share))
+            repeat(source, seed, folder, round(PAPER[stage] * share / each))
+            for sitting in ("first run", "resumed"):
+                print(f"{sitting:<10}{datagen(stage, folder)}", flush=True)
 
 
 if __name__ == "__main__":
-    main([float(share) for share in sys.argv[1:]] or [0.01, 0.1])
+    main(sys.argv[1], [float(share) for share in sys.argv[2:]])

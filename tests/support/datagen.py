@@ -59,12 +59,15 @@ class Teaching:
 
     steps: list = field(default_factory=lambda: [SEARCH, READ, RIGHT])
     hint: str = HINT
+    afterthought: str = "Its label should give the figure."
     verdict: dict = field(default_factory=dict)
 
     def __call__(self, body):
         text = shown(body)
         if "You are the Helper" in text:
             return json.dumps({"hint": self.hint})
+        if "Write the thought that leads" in text:
+            return json.dumps({"thought": self.afterthought})
         if "Judge this record" in text:
             passed = dict.fromkeys(["right_tools", "from_sources", "sound"], True)
             return json.dumps(passed | self.verdict)

@@ -86,9 +86,17 @@ def test_a_search_that_returns_a_held_out_label_gives_no_trace(shop):
     assert shop.reasons() == ["holds a held-out drug"]
 
 
-def test_questions_on_held_out_drugs_are_refused(shop):
-    saved(shop.folder / "questions.recipe.json", '{"format": 1, "held_out": true}\n')
-    with pytest.raises(InputError, match="held-out"):
+def test_without_a_teacher_a_choice_among_drugs_is_not_attempted(shop):
+    assert shop.traces(half_life_question(kind="disease")) == []
+    assert shop.reasons() == ["a choice among drugs needs a teacher"]
+
+
+@pytest.mark.parametrize(
+    ("recipe", "said"), [({"held_out": True}, "held-out"), ({"labels": "others"}, "same --labels")]
+)
+def test_questions_on_held_out_drugs_or_other_labels_are_refused(shop, recipe, said):
+    saved(shop.folder / "questions.recipe.json", json.dumps({"format": 1, **recipe}))
+    with pytest.raises(InputError, match=said):
         shop.traces()
 
 
@@ -124,6 +132,7 @@ def test_a_wrong_final_step_is_deleted_and_solving_resumes(shop, key):
 @pytest.mark.parametrize(
     "thought",
     [
+        "",
         "The hint points to this tool.",
         "As the Helper said, I read on.",
         "I was told to read this.",
@@ -131,9 +140,24 @@ def test_a_wrong_final_step_is_deleted_and_solving_resumes(shop, key):
         "My previous answer was too hasty.",
     ],
 )
-def test_a_thought_that_betrays_its_help_is_written_again(shop, thought):
-    (record,), _ = taught(shop, Teaching([SEARCH, [reading(thought), READ], RIGHT]))
-    assert record["trace"][3]["reasoning"] == READ.thinking
+def test_a_missing_or_leaking_thought_is_written_again_with_no_hint_in_sight(shop, thought):
+    script = Teaching([SEARCH, reading(thought), RIGHT])
+    (record,), server = taught(shop, script)
+    assert record["trace"][3]["reasoning"] == script.afterthought
+    (request,) = (shown(body) for body in server.bodies if "Write the thought" in shown(body))
+    assert "Zebra" not in request
+    assert not thought or thought not in json.dumps(record)
+
+
+def test_a_tool_may_not_be_named_before_it_is_found(shop):
+    early = calls(SEARCH.calls[0], thinking=f"I want {KINETICS}.")
+    (record,), _ = taught(shop, Teaching([early, READ, RIGHT]))
+    assert KINETICS not in json.dumps(record["trace"][1])
+
+
+def test_a_step_that_stays_without_a_thought_gives_no_trace(shop):
+    kept, _ = taught(shop, Teaching([SEARCH, reading(""), RIGHT], afterthought=" "))
+    assert (kept, shop.reasons()) == ([], ["step without a thought"])
 
 
 @pytest.mark.parametrize(
@@ -149,7 +173,6 @@ def test_a_hint_that_gives_the_answer_away_is_withheld(shop, hint):
     assert not any(hint in shown(body) for body in server.bodies)
 
 
-EARLY = calls(SEARCH.calls[0], thinking=f"I want {KINETICS}.")
 INVENTED = "Plasma levels typically halve; experience suggests that it is 14 hours overall."
 SECOND = "FDA_get_indications_by_drug_name"
 FIND_SECOND = calls(
@@ -161,8 +184,7 @@ FIND_SECOND = calls(
     ("steps", "reason"),
     [
         ([SEARCH, READ, WRONG], "wrong answer"),
-        ([EARLY, READ, RIGHT], "hint leaks into the step"),
-        ([SEARCH, reading(""), RIGHT], "step without a thought"),
+        ([SEARCH, READ, answer(f"As hinted: {RIGHT.text}")], "hint leaks into the step"),
         ([SEARCH, calls((KINETICS, "{broken")), RIGHT], "unusable step"),
         ([reading("Straight to it."), RIGHT], "invalid call"),
         ([SEARCH, reading("Try.", drug="velotrazine"), READ, RIGHT], "invalid call"),

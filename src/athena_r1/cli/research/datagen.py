@@ -13,7 +13,7 @@ from athena_r1.cli.research.totals import show_totals
 from athena_r1.core.errors import ModelError
 
 if TYPE_CHECKING:
-    from athena_r1.research.stage import Tally
+    from athena_r1.research.stage import Stage, Tally
 
 app = group("datagen", "Make tools, questions, traces and samples to train on.")
 
@@ -36,7 +36,7 @@ _CONCURRENCY = 4
 def every_stage(
     call: Invocation,
     out: Out,
-    limit: Annotated[int, typer.Option("--limit", min=1, help="How many questions.")] = 100,
+    limit: questions.Limit = 100,
     seed: Seed = 0,
     cutoff: questions.Cutoff = None,
     augment: Augment = _AUGMENT,
@@ -57,7 +57,7 @@ def every_stage(
                 on_tally=on_tally,
                 cutoff=cutoff,
             )
-        _mention_failures(call, out, "questions", tally)
+        questions.mention_shortfall(call, tally, limit)
         await _traces(call, out, limit, seed, concurrency)
         await _samples(call, out, None, seed, augment, max_token, concurrency)
 
@@ -113,7 +113,7 @@ async def _traces(
         tally = await generate_traces(
             call.bench, out, seed=seed, concurrency=concurrency, limit=limit, on_tally=on_tally
         )
-    _mention_failures(call, out, "traces", tally)
+    _mention_failures(call, Stage(out, "traces"), tally)
 
 
 async def _samples(
@@ -140,13 +140,11 @@ async def _samples(
         )
 
 
-def _mention_failures(call: Invocation, out: Path, name: str, tally: "Tally") -> None:
-    from athena_r1.research.stage import Stage
-
+def _mention_failures(call: Invocation, stage: "Stage", tally: "Tally") -> None:
     if not tally.failed:
         return
-    reason = next(Stage(out, name).failures())["reason"]
-    said = f"Failed {name}, which the same command tries again: {tally.failed:,}. First: {reason}"
+    reason = next(stage.failures())["reason"]
+    said = f"Failed traces, which the same command tries again: {tally.failed:,}. First: {reason}"
     if not (tally.kept or tally.rejected):
         raise ModelError(said)
     call.out.aside(said)

@@ -25,6 +25,10 @@ class HeldOut:
             raise InputError("These questions are on held-out drugs, so they are not to train on.")
         self._labels = bench.labels()
         self._split = split_drugs(self._labels, recipe.get("cutoff"))
+        if recipe.get("labels", self._split.fingerprint) != self._split.fingerprint:
+            raise InputError(
+                "The questions were written from other labels. Give the same --labels."
+            )
         self.method = self._split.method
 
     def found_in(self, trace: Sequence[Entry]) -> str | None:
@@ -57,7 +61,7 @@ def require_fit(trace: Sequence[Entry], offered: Sequence[ToolSpec], held_out: H
 def _texts(trace: Sequence[Entry]) -> Iterator[str]:
     for entry in trace:
         if entry["kind"] == "thought":
-            yield entry["raw"]
+            yield from (entry["reasoning"], entry["answer"] or "")
             yield from (str(call["arguments"]) for call in entry["calls"])
         elif entry["kind"] != "result":
             yield entry["text"]

@@ -1,9 +1,12 @@
 """A question as it is put to the agent, and whether an answer holds its key, by words alone."""
 
+import re
+
 from athena_r1.research.datagen.faults import spaced
 from athena_r1.research.questions.question import Question
 
 _ONE_WORD_IN = 5  # of a long key may be lacking
+_RANGE = re.compile(r"(?<=\d)(?: ?[°º] ?[CF]?)? ?(?:to|[-–]) ?(?=\d)")  # 2°C – 8°C, 2° to 8°C
 
 
 def asked(question: Question, *, with_options: bool = False) -> str:
@@ -17,7 +20,7 @@ def key_of(question: Question) -> str:
 
 def holds_key(text: str, question: Question) -> bool:
     """A short key must stand whole, since "5 mg" is not in "5 days of 10 mg"."""
-    key, said = _singular(key_of(question)), _singular(text)
+    key, said = _plain(key_of(question)), _plain(text)
     wanted = set(key.split())
     if may_lack := len(wanted) // _ONE_WORD_IN:
         return len(wanted - set(said.split())) <= may_lack
@@ -26,10 +29,10 @@ def holds_key(text: str, question: Question) -> bool:
 
 def matches_key(answer: str, question: Question) -> bool:
     """The answer holds the key's words and no wrong option. It cannot see a negation."""
-    key, said = _singular(key_of(question)), _singular(answer)
-    wrong = (text for text in map(_singular, question.options.values()) if text not in key)
+    key, said = _plain(key_of(question)), _plain(answer)
+    wrong = (text for text in map(_plain, question.options.values()) if text not in key)
     return holds_key(answer, question) and not any(text in said for text in wrong)
 
 
-def _singular(text: str) -> str:
-    return spaced(text).replace("s ", " ")
+def _plain(text: str) -> str:
+    return spaced(_RANGE.sub(" to ", text)).replace("s ", " ")

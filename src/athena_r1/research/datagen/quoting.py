@@ -24,6 +24,7 @@ from athena_r1.research.stage import RejectedError
 
 QUOTES = "quotes"  # stands in place of a teacher's name
 
+_OF_A_DRUG = "a drug's"
 _CALLS_A_ROUND = 2
 _FEW_PASSAGES = (1, 2, 3, 5)
 
@@ -35,8 +36,7 @@ class QuotingRoles:
         self._bench, self.reasoner = bench, reasoner
 
     def shows_options(self, question: Question) -> bool:
-        """Only where they name the drugs to look up, since a quotation chooses no letter."""
-        return question.kind == "disease"
+        return False  # a quotation chooses no letter
 
     async def hint(self, attempt: Attempt) -> str:
         return ""
@@ -51,6 +51,9 @@ class QuotingRoles:
         """Its thoughts are fixed sentences, so there is no reasoning to judge."""
 
     def _step(self, attempt: Attempt) -> ThoughtEntry:
+        if attempt.question.kind == "disease":
+            # Any passage that names the right drug would pass for the answer.
+            raise RejectedError("a choice among drugs needs a teacher")
         situation = attempt.situation
         calls = list(islice(_ready(attempt.question, situation.trace), _CALLS_A_ROUND))
         if not calls:
@@ -60,8 +63,11 @@ class QuotingRoles:
         if lacking := dict.fromkeys(call["name"] for call in calls if call["name"] not in at_hand):
             searches = [_search_for(specs[name]) for name in lacking]
             again = " next" if situation.retrieved else ""
-            topics = " and ".join(_topic(specs[name]) for name in lacking)
-            return thought_of(f"I need a tool{again} for {topics}.", searches)
+            topics = (_topic(specs[name]) for name in lacking)
+            uses = (
+                f"{'for' if topic.startswith(_OF_A_DRUG) else 'to'} {topic}" for topic in topics
+            )
+            return thought_of(f"I need a tool{again} {' and '.join(uses)}.", searches)
         calls = [self._narrowed(call, specs[call["name"]], attempt) for call in calls]
         return thought_of(f"I will look up {_subjects(calls, specs, situation.trace)}.", calls)
 
@@ -124,14 +130,14 @@ def _topic(spec: ToolSpec) -> str:
     purpose = purpose_of(spec)
     _, reads_a_label, section = purpose.partition(" FDA label for its ")
     opening = re.split(r"[,:]", section)[0]
-    return f"a drug's {opening}" if reads_a_label else purpose[:1].lower() + purpose[1:]
+    return f"{_OF_A_DRUG} {opening}" if reads_a_label else purpose[:1].lower() + purpose[1:]
 
 
 def _subjects(calls: Sequence[ToolCall], specs: dict[str, ToolSpec], trace: Sequence[Entry]) -> str:
     values = (next(iter(call["arguments"].values()), call["name"]) for call in calls)
     named = " and ".join(dict.fromkeys(map(str, values)))
     is_first = all(call["name"] == TOOL_RAG for call in calls_in(trace))
-    return named if is_first else f"{_topic(specs[calls[0]['name']])}, for {named}"
+    return named if is_first else f"{named} ({_topic(specs[calls[0]['name']])})"
 
 
 def _source(item: Evidence) -> str:

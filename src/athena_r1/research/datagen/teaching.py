@@ -1,5 +1,6 @@
 """TraceGen with a teacher, which plays the Helper, the Solver and the judges in turn."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -10,8 +11,8 @@ from athena_r1.core.trace import Entry, NoticeEntry, ThoughtEntry
 from athena_r1.models.conversation import to_conversation
 from athena_r1.models.reasoner import Sampling, Step
 from athena_r1.research.datagen.keys import asked, key_of
-from athena_r1.research.datagen.leaks import gives_away
-from athena_r1.research.datagen.provider import with_virtual_argument
+from athena_r1.research.datagen.leaks import gives_away, leak_in
+from athena_r1.research.datagen.provider import VIRTUAL, with_virtual_argument
 from athena_r1.research.datagen.tracegen import Attempt, thought_of
 from athena_r1.research.questions.question import Question
 from athena_r1.research.seeds import random_for, seed_for
@@ -23,6 +24,10 @@ _prompt = partial(prompt, "athena_r1.research.datagen")
 
 class Hint(BaseModel):
     hint: str
+
+
+class Thought(BaseModel):
+    thought: str
 
 
 class Agreement(BaseModel):
@@ -62,7 +67,7 @@ class TeacherRoles:
     async def solve(self, attempt: Attempt) -> Step:
         situation, hint = attempt.situation, attempt.hints[-1] or "none"
         text = _prompt("solver", tools=_listed(attempt), hint=hint, deleted=_deleted(attempt))
-        return await self.reasoner.think(
+        step = await self.reasoner.think(
             replace(
                 situation,
                 trace=[*situation.trace, NoticeEntry(kind="notice", text=text)],
@@ -70,6 +75,25 @@ class TeacherRoles:
                 sampling=replace(situation.sampling, seed=self._seed_of(attempt)),
             )
         )
+        thought = step.thought
+        leaks = leak_in(thought, situation, attempt.hints, attempt.initial_tools)
+        if (thought["calls"] or thought["answer"]) and (leaks or not thought["reasoning"].strip()):
+            reasoning = await self._thought_behind(thought, attempt)
+            return replace(step, thought={**thought, "reasoning": reasoning})
+        return step
+
+    async def _thought_behind(self, step: ThoughtEntry, attempt: Attempt) -> str:
+        """Many models call tools without a word, and those that think aloud discuss their hint.
+
+        This request shows no hint.
+        """
+        calls = [
+            [call["name"], {k: v for k, v in call["arguments"].items() if k != VIRTUAL}]
+            for call in step["calls"]
+        ]
+        action = f"call: {json.dumps(calls)}" if calls else f"answer: {step['answer']}"
+        request = _prompt("thought", work=_work(attempt.situation.trace), action=action)
+        return (await self._teacher.ask(request, Thought, seed=self._seed_of(attempt))).thought
 
     async def is_right(self, attempt: Attempt, answer: ThoughtEntry) -> bool:
         question, seed = attempt.question, self._seed_of(attempt)

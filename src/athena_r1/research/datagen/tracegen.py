@@ -16,6 +16,7 @@ from langgraph.types import Command
 
 from athena_r1.core.records import ToolCall, ToolSpec, Usage
 from athena_r1.core.trace import Entry, ThoughtEntry, Turn
+from athena_r1.models.athena.messages import assistant_message, written_out
 from athena_r1.models.markup import Output
 from athena_r1.models.reasoner import Reasoner, Sampling, Situation, Step
 from athena_r1.nodes.workbench import Workbench, off_loop
@@ -61,9 +62,10 @@ def thought_of(
     reasoning: str, calls: Sequence[ToolCall] = (), answer: str | None = None
 ) -> ThoughtEntry:
     """A step in the one form that samples teach, whatever form the Solver gave it."""
+    output = Output(reasoning, answer=answer and f"\n{answer}")
     return ThoughtEntry(
         kind="thought",
-        raw=Output(reasoning, answer=answer and f"\n{answer}").prose(),
+        raw=written_out(assistant_message(output, calls)),
         reasoning=reasoning,
         calls=list(calls),
         answer=answer,
