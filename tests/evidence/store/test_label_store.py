@@ -149,7 +149,7 @@ def test_record_that_cannot_be_stored_is_refused(store, fields):
 
 
 def test_set_ids_give_one_label_for_each_product(tmp_path, shared_home):
-    copies = [record("velotrazine") | {"set_id": set_id} for set_id in ("first", "second")]
+    copies = [record(set_id, "velotrazine") for set_id in ("first", "second")]
     with closing(LabelStore(tmp_path / "copies.sqlite", shared_home)) as copied:
-        copied.add(map(make_label, [*copies, record("orbanidine")]))
-        assert copied.set_ids() == ["first", "orbanidine"]
+        copied.add(map(make_label, [*copies, record("third", "orbanidine")]))
+        assert copied.set_ids() == ["first", "third"]
