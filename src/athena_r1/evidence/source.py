@@ -67,5 +67,8 @@ class LabelSource(Protocol):
     def search(self, queries: Sequence[FieldQuery], limit: int, skip: int = 0) -> SearchPage:
         """The labels that satisfy all the queries, in a stable order."""
 
+    def expect(self, queries: Sequence[FieldQuery], limit: int) -> None:
+        """Each query is about to be searched for alone. A remote source may ask for all at once."""
+
     def scope(self) -> str:
         """What was searched and how old it is, to follow "among": "these 1,130 labels (…)"."""

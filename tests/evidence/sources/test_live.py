@@ -313,3 +313,91 @@ def test_the_key_is_sent_but_never_logged_stored_or_told(connect, server, home, 
     stored = b"".join(file.read_bytes() for file in (home / "labels").rglob("*.sqlite*"))
     assert "/drug/label.json" in caplog.text
     assert KEY not in f"{caplog.text} {failure.value} {stored}"
+
+
+THREE_DRUGS = "Mrs Okonkwo takes metformin, apixaban and hydroxyzine."
+
+
+def first_match(source, name, question=THREE_DRUGS):
+    return [product.set_id for product in source.resolve(name, question).matches[:1]]
+
+
+def test_the_drugs_of_a_question_share_their_two_requests(source, server):
+    names = ["metformin", "apixaban", "hydroxyzine"]
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(lambda name: first_match(source, name), names)) == [[n] for n in names]
+    assert len(server.requests) == 2
+    assert "okonkwo" not in str(server.requests).lower()
+
+
+def test_a_crowded_drug_shares_only_the_count_and_hides_no_other(source, server):
+    crowd = copies("metformin hydrochloride", 70, original=False)
+    server.publish([*RECORDS, *crowd, *copies("glipizide and metformin hydrochloride", 70)])
+    for name in ("metformin", "apixaban", "hydroxyzine"):
+        assert first_match(source, name) == [name]
+    assert ["count" in request.params for request in server.requests] == [True, *[False] * 3]
+
+
+def test_a_drug_that_the_shared_count_does_not_name_is_looked_up_alone(source):
+    question = "She takes metformin, lisinopril and tramadol."
+    assert first_match(source, "lisinopril", question) == ["lisinopril"]
+    assert first_match(source, "tramadol", question) == []
+
+
+def test_a_failed_shared_request_is_unavailable_and_not_a_miss(source, server):
+    server.fail(403)
+    with pytest.raises(SourceUnavailableError, match="refused"):
+        first_match(source, "apixaban")
+    assert first_match(source, "apixaban") == ["apixaban"]
+
+
+def mentioning(term, count, year):
+    return [
+        record(
+            f"drug{term[:3]}{'abcdefghijklm'[n // 13]}{'abcdefghijklm'[n % 13]}ine",
+            drug_interactions=[f"Avoid {term}."],
+            effective_time=f"{year}{n // 20 + 1:02}{n % 20 + 1:02}",
+        )
+        for n in range(count)
+    ]
+
+
+MENTIONED = [FieldQuery(("drug_interactions",), (t,)) for t in ("warfarin", "digoxin", "lithium")]
+
+
+def searched(source, limit=5):
+    pages = (source.search([query], limit) for query in MENTIONED)
+    return [([label.set_id for label in page.labels], page.more) for page in pages]
+
+
+@pytest.mark.parametrize(("common", "requests"), [(8, 1), (110, 2)])
+def test_expected_searches_share_requests_and_find_what_they_would_alone(
+    connect, server, common, requests
+):
+    records = [*mentioning("warfarin", common, 2026), *mentioning("digoxin", 3, 2020)]
+    server.publish([*records, *mentioning("prodigoxin", 1, 2019)])
+    source = connect()
+    source.expect(MENTIONED, 5)
+    together = searched(source)
+    connect().expect(MENTIONED, 5)
+    assert len(server.requests) == requests
+    assert [(len(set_ids), more) for set_ids, more in together] == [
+        (5, True),
+        (3, False),
+        (0, False),
+    ]
+    with OpenFda(server.records) as another:
+        assert together == searched(connect(openfda_url=another.url))
+
+
+def test_a_failure_of_expected_searches_is_told_by_each_search(source, server):
+    server.fail(403, times=2)
+    source.expect(MENTIONED, 5)
+    with pytest.raises(SourceUnavailableError, match="refused"):
+        searched(source)
+
+
+def test_a_cached_label_gives_way_to_its_newer_version(source, server):
+    assert found(source, "apixaban") == ["apixaban"]
+    server.publish([record("apixaban", version="2", drug_interactions=["Avoid warfarin."])])
+    assert [label.version for label in source.search(MENTIONED[:1], 5).labels] == ["2"]

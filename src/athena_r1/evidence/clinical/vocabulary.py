@@ -1,6 +1,7 @@
 """Clinical concepts: how people type them and how labels word them."""
 
 import re
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -105,9 +106,13 @@ class Vocabulary:
             yield from self._add("drug", name, nicknames.get(name, ""), parents)
 
 
-@cache
+_built_once = cache(Vocabulary)
+_building = threading.Lock()  # or each call of a first round would build its own
+
+
 def vocabulary() -> Vocabulary:
-    return Vocabulary()
+    with _building:
+        return _built_once()
 
 
 def label_wordings(term: str) -> tuple[str, ...]:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import pairwise
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from athena_r1.evidence.label import Label, Origin
 from athena_r1.evidence.names.elements import names_in
@@ -37,12 +37,18 @@ class Profile:
     inferred: bool  # read from the text, for want of an `openfda` block
 
 
+_profiles: WeakKeyDictionary[Label, Profile] = WeakKeyDictionary()
+
+
 def make_label(record: Mapping[str, Any], origin: Origin = "openfda") -> Label:
     """A label with the name under which its product is shown."""
-    name = _read_profile(Label(record, "", origin)).name
+    profile = _read_profile(Label(record, "", origin))
+    name = profile.name
     if origin == "digest":
         name = f"{name[:-1]}; demo digest)" if name.endswith(")") else f"{name} (demo digest)"
-    return Label(record, name, origin)
+    label = Label(record, name, origin)
+    _profiles[label] = replace(profile, name=name)
+    return label
 
 
 def ingredients_of(label: Label) -> tuple[str, ...]:
@@ -58,9 +64,10 @@ def aliases_of(label: Label) -> frozenset[str]:
     return frozenset(name.lower() for name in {*brands, *generics, *profile.brands, *bases} if name)
 
 
-@lru_cache(maxsize=32)
 def profile_of(label: Label) -> Profile:
-    return replace(_read_profile(label), name=label.name)
+    if label not in _profiles:
+        _profiles[label] = replace(_read_profile(label), name=label.name)
+    return _profiles[label]
 
 
 def _read_profile(label: Label) -> Profile:

@@ -6,7 +6,14 @@ from athena_r1.evidence.relations.indications import Stance, condition_wordings,
 from athena_r1.evidence.relations.links import Drug, Link, links_from
 from athena_r1.evidence.relations.members import Members, members_of, named_as_examples
 from athena_r1.evidence.relations.profile import classes_of
-from athena_r1.evidence.relations.regimen import Item, Pair, check_pairs, drug_of, read_items
+from athena_r1.evidence.relations.regimen import (
+    Item,
+    Pair,
+    check_pairs,
+    drug_of,
+    expect_items,
+    read_items,
+)
 from athena_r1.evidence.relations.vocabulary import (
     ClassMention,
     class_mentions,
@@ -33,6 +40,7 @@ __all__ = [
     "classes_of",
     "condition_wordings",
     "drug_of",
+    "expect_items",
     "links_from",
     "members_of",
     "named_as_examples",

@@ -32,8 +32,15 @@ _BRACKET = re.compile(r"\s?\([^()]*\)")
 
 def find_examples(names: Collection[str], source: LabelSource) -> list[Membership]:
     """The classes that the source's other labels give the drug. This costs one search."""
-    page = source.search([FieldQuery(SECTIONS, tuple(sorted(names)))], LABELS_READ)
-    return examples_in(page.labels, names)
+    return examples_in(source.search([_query(names)], LABELS_READ).labels, names)
+
+
+def expect_examples(drugs: Iterable[Collection[str]], source: LabelSource) -> None:
+    source.expect(list(map(_query, drugs)), LABELS_READ)
+
+
+def _query(names: Collection[str]) -> FieldQuery:
+    return FieldQuery(SECTIONS, tuple(sorted(names)))
 
 
 def examples_in(labels: Iterable[Label], names: Collection[str]) -> list[Membership]:

@@ -12,7 +12,7 @@ from athena_r1.evidence.names import ingredients_of, make_label
 from athena_r1.evidence.relations.actions import ACTIONS
 from athena_r1.evidence.relations.drug_class import DrugClass, Membership
 from athena_r1.evidence.relations.enzymes import is_enzyme_role
-from athena_r1.evidence.relations.examples import examples_in, find_examples
+from athena_r1.evidence.relations.examples import examples_in, expect_examples, find_examples
 from athena_r1.evidence.relations.links import Drug, Link, links_from, strictness
 from athena_r1.evidence.relations.members import members_of
 from athena_r1.evidence.relations.profile import (
@@ -94,7 +94,16 @@ def read_items(
     """
     items = [_item(name, source, context) for name in names]
     labels = [item.drug.label for item in items if item.drug.label]
+    if search:
+        sought = (item for item in items if item.kind != "class" and not item.failure)
+        expect_examples((_ingredient_names(item.drug) for item in sought), source)
     return [_with_examples(item, labels, source if search else None) for item in items]
+
+
+def expect_items(names: Sequence[str], source: LabelSource) -> None:
+    """Have the source begin the searches of `read_items`, as far as the names alone tell them."""
+    drugs = (_unlabelled(name, [name]) for name in names if not class_named(name))
+    expect_examples((drug.names for drug in drugs), source)
 
 
 def check_pairs(items: Sequence[Item]) -> list[Pair]:
@@ -160,7 +169,7 @@ def _with_examples(item: Item, labels: Sequence[Label], source: LabelSource | No
     drug = item.drug
     if item.kind == "class":
         return item
-    names = frozenset(ingredients_of(drug.label)) if drug.label else drug.names
+    names = _ingredient_names(drug)
     examples = examples_in(labels, names)
     try:
         if source and names and not item.failure:
@@ -169,6 +178,10 @@ def _with_examples(item: Item, labels: Sequence[Label], source: LabelSource | No
         item = replace(item, failure=str(error))
     memberships = best_supported([*drug.memberships, *examples, *_listed_classes(names)])
     return replace(item, drug=replace(drug, memberships=memberships))
+
+
+def _ingredient_names(drug: Drug) -> frozenset[str]:
+    return frozenset(ingredients_of(drug.label)) if drug.label else drug.names
 
 
 def _listed_classes(names: frozenset[str]) -> list[Membership]:

@@ -11,9 +11,9 @@ from athena_r1.evidence.sources.progress import OnProgress, Progress
 from athena_r1.evidence.store import LabelStore
 
 
-def held_open(path: Path, home: Path) -> LabelStore:
+def held_open(path: Path, home: Path, *, searchable: bool = True) -> LabelStore:
     """A store that goes on answering after a newer one has replaced its file."""
-    store = LabelStore(path, home)
+    store = LabelStore(path, home, searchable=searchable)
     store.status()  # the first read opens the connection that all later reads share
     return store
 

@@ -31,7 +31,9 @@ class Status:
 class LabelStore:
     """A `LabelSource` for any number of threads and processes. `home` is the data folder."""
 
-    def __init__(self, path: Path, home: Path) -> None:
+    def __init__(self, path: Path, home: Path, *, searchable: bool = True) -> None:
+        """Indexing text takes most of an import's time, and only `search` needs it."""
+        self._searchable = searchable
         self._database = Database(path)
         self._resolver = Resolver(NameTables(self._database), Lexicon(home))
         self._kept: OrderedDict[int, Label] = OrderedDict()
@@ -40,7 +42,7 @@ class LabelStore:
     def add(self, labels: Iterable[Label]) -> Counts:
         """Keep the newest version of each label. If anything fails, nothing has changed."""
         with self._database.transaction() as connection:
-            return Writer(connection).add(labels)
+            return Writer(connection, self._searchable).add(labels)
 
     def __contains__(self, set_id: str) -> bool:
         return bool(self._database.rows("SELECT 1 FROM labels WHERE set_id = ?", set_id))
@@ -80,6 +82,9 @@ class LabelStore:
         limit, skip = (min(max(number, 0), _MOST_ROWS) for number in (limit, skip))
         found = matching(self._database, queries, limit + 1, skip)
         return SearchPage(tuple(map(self.label, found[:limit])), more=len(found) > limit)
+
+    def expect(self, queries: Sequence[FieldQuery], limit: int) -> None:
+        """Searching a file gains nothing from notice."""
 
     def scope(self) -> str:
         status = self.status()

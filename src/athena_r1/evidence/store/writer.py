@@ -25,7 +25,8 @@ class Counts:
 
 
 class Writer:
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(self, connection: sqlite3.Connection, searchable: bool) -> None:
+        self._searchable = searchable
         self._run = connection.execute
         self._run_many = connection.executemany
         self._fields: dict[str, int] = dict(self._run("SELECT name, id FROM fields"))
@@ -103,6 +104,8 @@ class Writer:
             self._run_many("INSERT INTO names VALUES (?, ?, ?, ?)", [key + best for key in keys])
 
     def _texts(self, number: int, label: Label) -> list[tuple[int, str]]:
+        if not self._searchable:
+            return []
         # The index flushes its buffer whenever row numbers fall.
         return sorted(
             (number * MOST_FIELDS + self._field_id(field), text)

@@ -18,7 +18,7 @@ from athena_r1.evidence.sources.readers.records import label_record
 from athena_r1.evidence.store.database import FORMAT
 
 _ENDPOINT = "/drug/label.json"
-_MOST_TERMS = 1000  # openFDA's limit for a count
+MOST_TERMS = 1000  # openFDA's limit for a count
 
 
 class Page(NamedTuple):
@@ -41,7 +41,8 @@ class DayCache:
         folder = settings.home / "labels/live"
         _discard_before(self.day - 1, folder)  # another process may be ending yesterday's call
         service = hashlib.sha256(settings.openfda_url.encode()).hexdigest()[:16]
-        self.store = held_open(folder / f"{self.day}/{service}-{FORMAT}.sqlite", settings.home)
+        path = folder / f"{self.day}/{service}-{FORMAT}.sqlite"
+        self.store = held_open(path, settings.home, searchable=False)  # openFDA does the searching
 
     def page(self, search: str, limit: int, skip: int = 0) -> Page:
         """Put the matching labels into the store, the newest first."""
@@ -58,9 +59,17 @@ class DayCache:
         params: dict[str, str | int] = {
             "search": search,
             "count": f"{field}.exact",
-            "limit": _MOST_TERMS,
+            "limit": MOST_TERMS,
         }
         return dict(self._once(params, self._counted))
+
+    def keep_products(self, search: str, limit: int, page: Page) -> None:
+        self.store.set_meta(_key(["products", search, limit]), json.dumps(page))
+
+    def kept_products(self, search: str, limit: int) -> Page | None:
+        """What a search would give, where a wider one has already shown that."""
+        kept = self.store.get_meta(_key(["products", search, limit]))
+        return Page(*json.loads(kept)) if kept else None
 
     def _stored(self, reply: Any, skip: int) -> Page:
         if reply is None:
@@ -72,7 +81,7 @@ class DayCache:
             raise self._client.malformed() from error
         if not records:  # openFDA says "no match" with a 404, never with an empty list
             raise self._client.malformed()
-        self.store.add(map(make_label, records))
+        self.store.add(list(map(make_label, records)))  # read first: adding shuts out other writers
         return Page([record["set_id"] for record in records], more)
 
     def _counted(self, reply: Any) -> dict[str, int]:
@@ -87,7 +96,7 @@ class DayCache:
         return counts
 
     def _once(self, params: dict[str, str | int], digest: Callable[[Any], object]) -> Any:
-        key = hashlib.sha256(json.dumps(params).encode()).hexdigest()
+        key = _key(params)
         mine: Future[Any] = Future()
         with self._lock:
             answer = self._asking.setdefault(key, mine)
@@ -105,6 +114,10 @@ class DayCache:
             with self._lock:
                 del self._asking[key]
         return mine.result()
+
+
+def _key(question: object) -> str:
+    return hashlib.sha256(json.dumps(question).encode()).hexdigest()
 
 
 def _discard_before(day: int, folder: Path) -> None:

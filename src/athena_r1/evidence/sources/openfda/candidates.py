@@ -2,7 +2,8 @@
 
 A search for a common drug matches hundreds of combinations and repackagers' copies, in no
 useful order. So the first request only counts the names that match, and the second fetches the
-labels of the names that fit.
+labels of the names that fit. The drugs of one question share the first, and the second too if all
+their labels fit a page.
 """
 
 from collections.abc import Mapping, Sequence
@@ -13,7 +14,7 @@ from athena_r1.evidence.names import Terms, ingredients_of
 from athena_r1.evidence.names.traits import IMMEDIATE, separate_traits, traits_in
 from athena_r1.evidence.names.vocabulary import table
 from athena_r1.evidence.names.words import key_of, split_words
-from athena_r1.evidence.sources.openfda.cache import DayCache
+from athena_r1.evidence.sources.openfda.cache import MOST_TERMS, DayCache
 from athena_r1.evidence.sources.openfda.syntax import (
     MAX_PHRASE,
     any_phrase,
@@ -46,14 +47,35 @@ class Lookup:
     cache: DayCache
     terms: Terms
     wording: str
+    company: Sequence[tuple[str, ...]] = ()  # the drugs that share requests, this one among them
 
     def fetch(self) -> Fetched:
         terms = self.terms
         if terms.ndcs:
             return self._read(any_phrase(["openfda.product_ndc"], terms.ndcs))
         if terms.ingredients:
-            return self._by_brand() if terms.brand else self._by_drug()
+            return self._by_brand() if terms.brand else self._in_company() or self._by_drug()
         return self._by_unknown_name() if self._named([terms.brand]) else Fetched()
+
+    def _in_company(self) -> Fetched | None:
+        """None where the shared count cannot settle which labels are this drug's."""
+        if len(self.company) < 2:
+            return None
+        search, wanted = self._named(self.terms.ingredients), set(self.terms.ingredients)
+        together = either(*map(self._named, self.company))
+        counts = self.cache.counts(together, _GENERIC)
+        contents, said = {name: _ingredients(name) for name in counts}, _words(self.wording)
+        fitting = {
+            name: count
+            for name, count in counts.items()
+            if wanted == contents[name] or said == _words(name)
+        }
+        if not fitting or len(counts) == MOST_TERMS:
+            return None
+        if sum(count for name, count in counts.items() if wanted <= contents[name]) > PAGE:
+            return self._narrowed(search, _GENERIC, fitting)
+        more = self._read(together if sum(counts.values()) <= PAGE else search).more
+        return None if more else Fetched(whole_drug=True)
 
     def _by_drug(self) -> Fetched:
         search, wanted = self._named(self.terms.ingredients), set(self.terms.ingredients)

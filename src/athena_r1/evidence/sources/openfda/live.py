@@ -3,7 +3,8 @@
 import re
 import threading
 import weakref
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from athena_r1.core.errors import LabelMissingError, SourceUnavailableError
@@ -11,10 +12,11 @@ from athena_r1.core.settings import Settings
 from athena_r1.evidence.label import Label
 from athena_r1.evidence.names import Lexicon, Terms, search_terms
 from athena_r1.evidence.source import FieldQuery, Mention, Resolution, SearchPage
-from athena_r1.evidence.sources.openfda.cache import DayCache, today
+from athena_r1.evidence.sources.openfda.cache import DayCache, Page, today
 from athena_r1.evidence.sources.openfda.candidates import Fetched, Lookup
 from athena_r1.evidence.sources.openfda.client import OpenFdaClient
-from athena_r1.evidence.sources.openfda.syntax import any_phrase, every
+from athena_r1.evidence.sources.openfda.syntax import any_phrase, either, every
+from athena_r1.evidence.sources.openfda.together import MOST_TOGETHER, clause_of, share_of
 
 SEARCH_PAGE = 100
 MOST_SEARCH_PAGES = 5
@@ -42,7 +44,10 @@ class LiveLabels:
             cache.page(any_phrase(["set_id"], [name]), 1)
             return cache.store.resolve(name, context, self.scope())
         terms = search_terms(name, self._lexicon)
-        fetched = Lookup(cache, terms, self._wording(name, context, terms)).fetch()
+        named = {
+            m.text.lower(): search_terms(m.text, self._lexicon) for m in self.mentions(context)
+        }
+        fetched = Lookup(cache, terms, _wording(name, terms, named), _company(terms, named)).fetch()
         if fetched.whole_drug and not cache.store.get_meta(_whole(terms.ingredients)):
             cache.store.set_meta(_whole(terms.ingredients), "yes")
         resolution = cache.store.resolve(name, context, self.scope())
@@ -64,14 +69,12 @@ class LiveLabels:
         return cache.store.label(set_id)
 
     def search(self, queries: Sequence[FieldQuery], limit: int, skip: int = 0) -> SearchPage:
-        # openFDA does not index a table's HTML, but its text is in the section too.
-        clauses = [
-            any_phrase(dict.fromkeys(f.removesuffix("_table") for f in query.fields), query.phrases)
-            for query in queries
-        ]
+        clauses = list(map(clause_of, queries))
         if not clauses or not all(clauses):
             return SearchPage((), more=False)
         cache = self._today()
+        if not skip and (kept := cache.kept_products(every(*clauses), limit)):
+            return SearchPage(tuple(map(cache.store.label, kept.set_ids)), kept.more)
         products: dict[str, Label] = {}
         for number in range(MOST_SEARCH_PAGES):
             page = cache.page(every(*clauses), SEARCH_PAGE, number * SEARCH_PAGE)
@@ -87,6 +90,15 @@ class LiveLabels:
             )
         return SearchPage(labels, more=page.more or len(products) > skip + limit)
 
+    def expect(self, queries: Sequence[FieldQuery], limit: int) -> None:
+        cache = self._today()
+        searches = {clause_of(query): query for query in queries}
+        waiting = sorted(one for one in searches if one and not cache.kept_products(one, limit))
+        with suppress(SourceUnavailableError):  # each search will then report its own failure
+            for first in range(0, len(waiting), MOST_TOGETHER):
+                group = {one: searches[one] for one in waiting[first : first + MOST_TOGETHER]}
+                _search_together(cache, group, limit)
+
     def scope(self) -> str:
         return "openFDA's labels (live)"
 
@@ -95,15 +107,6 @@ class LiveLabels:
             if self._cache is None or self._cache.day != today():
                 self._cache = DayCache(self._settings, self._client)
             return self._cache
-
-    def _wording(self, name: str, context: str, terms: Terms) -> str:
-        """The name, with the way in which the question names the same drug if it has one way."""
-        said = {
-            mention.text.lower()
-            for mention in self.mentions(context)
-            if search_terms(mention.text, self._lexicon) == terms
-        }
-        return f"{name} {said.pop()}" if len(said) == 1 else name
 
     def _miss(self, resolution: Resolution, terms: Terms, fetched: Fetched) -> Resolution:
         """Put right what the store, which knows only the cache, says of a miss."""
@@ -124,6 +127,36 @@ class LiveLabels:
             remark = f"{missing} It occurs only in combinations, which were not read: {others}."
             return replace(resolution, remark=remark)
         return resolution
+
+
+def _wording(name: str, terms: Terms, named: Mapping[str, Terms]) -> str:
+    """The name, with the way in which the question names the same drug if it has one way."""
+    said = [text for text, its_terms in named.items() if its_terms == terms]
+    return f"{name} {said[0]}" if len(said) == 1 else name
+
+
+def _company(terms: Terms, named: Mapping[str, Terms]) -> list[tuple[str, ...]]:
+    """The question's generic names, in groups that are the same whichever of them asks."""
+    drugs = sorted({one.ingredients for one in named.values() if one.ingredients and not one.brand})
+    if terms.ingredients not in drugs:
+        return []
+    first = drugs.index(terms.ingredients) // MOST_TOGETHER * MOST_TOGETHER
+    return drugs[first : first + MOST_TOGETHER]
+
+
+def _search_together(cache: DayCache, searches: dict[str, FieldQuery], limit: int) -> None:
+    """A common term fills a page and is settled by it. The rarer ones then share the next."""
+    while len(searches) > 1:
+        page = cache.page(either(*searches), SEARCH_PAGE)
+        shared = SearchPage(tuple(map(cache.store.label, page.set_ids)), page.more)
+        shares = {search: share_of(query, shared, limit) for search, query in searches.items()}
+        if not any(shares.values()):
+            return
+        for search, share in shares.items():
+            if share:
+                set_ids = [label.set_id for label in share.labels]
+                cache.keep_products(search, limit, Page(set_ids, share.more))
+                del searches[search]
 
 
 def _whole(ingredients: Sequence[str]) -> str:
