@@ -4,8 +4,8 @@ import pytest
 
 from athena_r1.nodes import think
 from athena_r1.tools.toolbox import Toolbox
-from support.consults import QUESTION, dosage, follow, quoting, scripted
-from support.model_server import answer
+from support.consults import QUESTION, dosage, follow, once, quoting, scripted
+from support.model_server import answer, shown
 
 both_formats = pytest.mark.parametrize("backend", ["athena", "chat"])
 
@@ -51,6 +51,24 @@ def test_a_timeout_abandons_a_slow_model_call_and_forces_an_answer():
 
     assert (result.cancelled, result.forced) == (True, False)
     assert "In haste." in result.answer
+
+
+def test_a_round_that_times_out_starts_once_and_hears_a_note_sent_meanwhile():
+    def script(body):
+        return answer("Too late.", delay=200) if body.get("tools") else answer("In haste.")
+
+    cancel = threading.Event()
+
+    def interject(thread_id):
+        agent.note(thread_id, "She is pregnant.")
+        cancel.set()
+
+    with scripted(script) as (agent, server):
+        stream = agent.answer_streaming(QUESTION, external_cancel_event=cancel)
+        events, _ = follow(stream, once("round_start", interject))
+
+    assert [event.type for event in events] == ["round_start", "note", "reasoning", "final_answer"]
+    assert "She is pregnant." in shown(server.bodies[-1])
 
 
 def test_a_model_that_outlasts_the_grace_gives_no_answer(monkeypatch):

@@ -100,3 +100,18 @@ def test_compaction_keeps_the_clinicians_words_and_each_call_with_its_result(rou
     asked = [call for entry in view if entry["kind"] == "thought" for call in entry["calls"]]
     assert asked == [entry["call"] for entry in view if entry["kind"] == "result"]
     assert asked[-1] == trace[-2]["call"]
+
+
+def test_later_strides_are_longer_and_spare_what_the_model_has_not_read():
+    whole, room = trace_of([[1500] * 5] * 10), 130_000
+    marks, strides = {"shortened_before": 0, "folded_before": 0}, []
+    for end in range(8, len(whole) + 1, 7):
+        before, marks = marks, compaction.moved(whole[:end], marks, {}, room)
+        view = compaction.view(whole[:end], marks, {}, room)
+        assert view[-7:] == whole[end - 7 : end]
+        strides += [compaction.size(view) / room] * (marks != before)
+
+    first, second = strides
+    assert 0.45 < first <= 0.5
+    assert second < 0.4
+    assert marks["folded_before"] == 0

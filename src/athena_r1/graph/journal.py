@@ -36,11 +36,16 @@ class Journal:
     async def add(self, *events: RoundEvent) -> None:
         if self._length is None:
             self._length = len(await self.read())
-        for event in events:
-            # As text, because Postgres refuses a NUL in JSON and a model can write one.
-            value = {"event": json.dumps(vars(_without_conversation(event)))}
-            await self._store.aput(self._namespace, str(self._length + 1), value, index=False)
-            self._length += 1
+        for first in range(0, len(events), _PAGE):
+            page = dict(enumerate(events[first : first + _PAGE], self._length + 1))
+            # A store makes one transaction of the writes that reach it together.
+            await asyncio.gather(*(self._put(number, event) for number, event in page.items()))
+            self._length += len(page)
+
+    async def _put(self, number: int, event: RoundEvent) -> None:
+        # As text, because Postgres refuses a NUL in JSON and a model can write one.
+        value = {"event": json.dumps(vars(_without_conversation(event)))}
+        await self._store.aput(self._namespace, str(number), value, index=False)
 
     async def erase(self) -> None:
         """From the end, so that an erasure that is cut short can be run again."""

@@ -16,6 +16,9 @@ from athena_r1.graph.records import Record
 from athena_r1.graph.threads import Threads, config_of
 from athena_r1.graph.wiring import Graph
 
+# These come in a burst with which their step ends, so one write at that end stores them all.
+_AT_A_STEPS_END = frozenset({"reasoning", "tool_call", "tool_result"})
+
 
 class Sitting:
     """The caller holds the thread's lease."""
@@ -58,25 +61,32 @@ class Sitting:
         await self._journal.add(last_event(result))
         return _delivered(result, failure)
 
-    async def _announce(self, event: RoundEvent) -> None:
-        await self._journal.add(event)
-        await self._listener(event)
+    async def _announce(self, *events: RoundEvent) -> None:
+        """Stored first, so that whatever a listener has seen can be replayed."""
+        await self._journal.add(*events)
+        for event in events:
+            await self._listener(event)
 
     async def _advance(self, graph_input: Any) -> StateSnapshot:
         events = self._graph.astream(
             graph_input,
             self._config,
             context=self._options,
-            stream_mode="custom",
+            stream_mode=["custom", "updates"],
             subgraphs=True,
             durability="sync",
             control=RunControl(),
             version="v2",
         )
+        burst: list[RoundEvent] = []
         with suppress(GraphDrained):
             async for part in events:
                 if part["type"] == "custom":
-                    await self._announce(RoundEvent(**part["data"]))
+                    burst.append(RoundEvent(**part["data"]))
+                if part["type"] != "custom" or burst[-1].type not in _AT_A_STEPS_END:
+                    await self._announce(*burst)
+                    burst = []
+        await self._announce(*burst)
         return await self._graph.aget_state(self._config)
 
     async def _close(self, snapshot: StateSnapshot) -> bool:

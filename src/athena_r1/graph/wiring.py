@@ -1,6 +1,5 @@
 """The agent's one loop. Each level of delegation is the same graph, nested in the level above."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -63,22 +62,18 @@ def _child(bench: Workbench, level: int) -> Graph:
 
 
 def _add_loop(builder: Builder, bench: Workbench, level: int, last_step: str) -> None:
-    def step(node: Callable[..., Any], *destinations: str, **options: Any) -> None:
-        builder.add_node(
-            node.__name__, partial(node, bench=bench), destinations=destinations, **options
-        )
-
     branches = ["retrieve", "call_tool"]
-    step(think, "dispatch", "consult", "finish")
-    step(retrieve, input_schema=Errand)
-    step(call_tool, input_schema=Errand)
+    builder.add_node("retrieve", partial(retrieve, bench=bench), input_schema=Errand)
+    builder.add_node("call_tool", partial(call_tool, bench=bench), input_schema=Errand)
     if level < bench.settings.max_agent_level:
         builder.add_node("subagent", _child(bench, level + 1))
         branches.append("subagent")
+    sent_to = (*branches, "consult", "integrate")
     builder.add_node(
-        "dispatch",
-        partial(dispatch, bench=bench, delegate=delegate),
-        destinations=(*branches, "consult", "integrate"),
+        "think", partial(think, bench=bench, delegate=delegate), destinations=(*sent_to, "finish")
+    )
+    builder.add_node(
+        "dispatch", partial(dispatch, bench=bench, delegate=delegate), destinations=sent_to
     )
     builder.add_node(integrate, destinations=("think", "dispatch", "consult"))
     builder.add_node(consult, destinations=("think", "dispatch", "finish"))

@@ -1,6 +1,6 @@
 """What the graph asks of a backend."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Protocol
 
@@ -35,6 +35,7 @@ class Situation:
     sampling: Sampling = Sampling()
     wrap_prompt: bool = True
     must_answer: bool = False  # a budget is spent: answer now, without calls
+    found_late: Collection[str] = ()  # those retrieved when the prompt was already long
 
 
 @dataclass(frozen=True)

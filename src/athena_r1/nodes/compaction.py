@@ -21,6 +21,8 @@ _EXCERPT = 600
 _TURN_MARKUP = 60
 # Compaction starts above the first share of the room and goes on to the second.
 _HIGH_WATER, _LOW_WATER = 0.7, 0.5
+# Each stride costs the server's prefix cache, so a run that needs a second takes longer ones.
+_LATER_LOW_WATER = 0.25
 
 
 def room_in(max_token: int, offered: Sequence[ToolSpec]) -> int:
@@ -35,7 +37,10 @@ def moved(
     taken = size(view(trace, marks, summaries, room))
     if taken <= _HIGH_WATER * room:
         return marks
-    return tighten(trace, marks, taken - int(_LOW_WATER * room))
+    stride = tighten(trace, marks, taken - int(_LOW_WATER * room))
+    if not marks["shortened_before"]:
+        return stride
+    return _lengthen(trace, marks, stride, taken - int(_LATER_LOW_WATER * room))
 
 
 def view(
@@ -83,6 +88,19 @@ def tighten(trace: Sequence[Entry], marks: Compaction, excess: int) -> Compactio
         folded = start
     shorten_up_to(len(trace))
     return Compaction(shortened_before=shortened, folded_before=folded)
+
+
+def _lengthen(
+    trace: Sequence[Entry], before: Compaction, after: Compaction, excess: int
+) -> Compaction:
+    """Carry a stride on towards `excess`, by no harsher means than it needed anyway."""
+    further = tighten(trace, before, excess)
+    latest = max((i for i, entry in enumerate(trace) if entry["kind"] == "thought"), default=0)
+    has_folded = after["folded_before"] > before["folded_before"]
+    return Compaction(
+        shortened_before=max(after["shortened_before"], min(further["shortened_before"], latest)),
+        folded_before=(further if has_folded else after)["folded_before"],
+    )
 
 
 def _size(entry: Entry) -> int:

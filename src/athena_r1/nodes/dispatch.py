@@ -15,7 +15,7 @@ from athena_r1.nodes.memory import memory_key, recall
 from athena_r1.nodes.offer import may_ask, may_delegate
 from athena_r1.nodes.runtime import options_of
 from athena_r1.nodes.state import Arrival, State
-from athena_r1.nodes.workbench import Workbench, off_loop
+from athena_r1.nodes.workbench import Workbench
 
 # Starts some of the waiting CallAgent calls, and answers those that cannot start.
 Delegate = Callable[[State, Sequence[ToolCall], int], tuple[list[Send], list[Arrival]]]
@@ -38,7 +38,7 @@ async def dispatch(
     at_once = 1 if options.review else bench.settings.max_parallel_agents
     children, arrivals = delegate(state, for_children, at_once)
 
-    catalogue = (await off_loop(bench.toolbox)).catalogue
+    catalogue = await bench.catalogue()
     case = case_of(state["trace"])
     # An outage may have passed, so it answers only a twin in the same round.
     remembered = [

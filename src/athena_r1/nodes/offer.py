@@ -6,11 +6,14 @@ from athena_r1.core.options import RunOptions
 from athena_r1.core.records import ToolSpec
 from athena_r1.core.settings import Backend
 from athena_r1.core.trace import ASK_CLINICIAN, CALL_AGENT, FINISH, TOOL_RAG, Entry
+from athena_r1.nodes.compaction import size
 from athena_r1.nodes.state import Agent, State
 from athena_r1.nodes.workbench import Workbench, off_loop
 
 # Without Tool_RAG nothing else could reach a tool, so this many are offered from the start.
 _PRELOADED_WITHOUT_RAG = 10
+# A model's server reads this many characters again in a fraction of a second.
+_SHORT_PROMPT = 8000
 
 
 def _spec(name: str, purpose: str, required: str | None = None, **fields: object) -> ToolSpec:
@@ -18,7 +21,7 @@ def _spec(name: str, purpose: str, required: str | None = None, **fields: object
     return ToolSpec(name=name, description=purpose, parameter=parameter)
 
 
-_TOOL_RAG = _spec(
+TOOL_RAG_SPEC = _spec(
     TOOL_RAG,
     "Find tools in the toolbox that can supply some information. Call them afterwards.",
     "description",
@@ -56,7 +59,7 @@ async def offered_tools(state: State, options: RunOptions, bench: Workbench) -> 
     if delegating and backend is Backend.ATHENA:
         return [_CALL_AGENT, FINISH_SPEC]  # all that the published checkpoint expects then
 
-    offered = [_TOOL_RAG] if settings.enable_rag else []
+    offered = [TOOL_RAG_SPEC] if settings.enable_rag else []
     preloaded = settings.init_rag_num or (0 if settings.enable_rag else _PRELOADED_WITHOUT_RAG)
     if preloaded:
         question = _first_question(state["trace"])
@@ -72,6 +75,20 @@ async def offered_tools(state: State, options: RunOptions, bench: Workbench) -> 
 def retrieved_tools(trace: Sequence[Entry]) -> list[ToolSpec]:
     specs = (spec for entry in trace if entry["kind"] == "result" for spec in entry["tools"])
     return list({spec["name"]: spec for spec in specs}.values())
+
+
+def tools_found_late(trace: Sequence[Entry]) -> set[str]:
+    """Those first retrieved in a round that follows both an earlier retrieval and a long prompt."""
+    lateness: dict[str, bool] = {}
+    characters, is_late = 0, False
+    for entry in trace:
+        if entry["kind"] == "thought":
+            is_late = bool(lateness) and characters > _SHORT_PROMPT
+        if entry["kind"] == "result" and entry["tools"]:
+            lateness = dict.fromkeys((spec["name"] for spec in entry["tools"]), is_late) | lateness
+        elif characters <= _SHORT_PROMPT:
+            characters += size([entry])
+    return {name for name, late in lateness.items() if late}
 
 
 def _first_question(trace: Sequence[Entry]) -> str:

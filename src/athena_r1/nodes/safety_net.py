@@ -1,16 +1,47 @@
 """The check of the drugs against the patient that code makes of every model's answer."""
 
-from athena_r1.core.ledger import Ledger, results_in
+import threading
+from contextlib import suppress
+
+from athena_r1.core.errors import AthenaError
+from athena_r1.core.ledger import Ledger, latest_turn, results_in
 from athena_r1.core.records import ToolCall
 from athena_r1.core.trace import REVIEW_MEDICINES, ResultEntry
 from athena_r1.evidence.case import patient_in
+from athena_r1.evidence.coverage import orders_in_play
+from athena_r1.evidence.relations import expect_items
 from athena_r1.nodes.call_tool import case_of, context_of
 from athena_r1.nodes.results import result_entry
 from athena_r1.nodes.state import Draft, State
 from athena_r1.nodes.workbench import Workbench
+from athena_r1.tools.labels.extra_review import MOST_DRUGS
 
 REVIEW_CALL = ToolCall(id="review", name=REVIEW_MEDICINES, arguments={})
 _MOST_PROPOSED = 8
+
+
+async def prepare_review(state: State, bench: Workbench) -> None:
+    """With a question's first label calls, start the review's searches, which take seconds.
+
+    Nothing waits for them. They only fill the source's cache, and the review reports any failure.
+    """
+    catalogue = await bench.catalogue()
+
+    def reads_labels(call: ToolCall) -> bool:
+        return bool((tool := catalogue.get(call["name"])) and tool.reads_labels)
+
+    earlier = (result["call"] for result in results_in(latest_turn(state["trace"])))
+    is_first = any(map(reads_labels, state["calls"])) and not any(map(reads_labels, earlier))
+    if is_first and catalogue.get(REVIEW_MEDICINES):
+        threading.Thread(target=_search_ahead, args=(state, bench), daemon=True).start()
+
+
+def _search_ahead(state: State, bench: Workbench) -> None:
+    with suppress(AthenaError):
+        source = bench.labels()
+        orders = orders_in_play(patient_in(state["trace"], source.mentions), [])
+        if len(orders) <= MOST_DRUGS:
+            expect_items([order["name"] for order in orders], source)
 
 
 def review_by_code(state: State, draft: Draft, bench: Workbench) -> list[ResultEntry]:

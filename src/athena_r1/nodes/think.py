@@ -3,7 +3,7 @@
 import asyncio
 import json
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, cast
 
 from langgraph.runtime import Runtime
 from langgraph.types import Command
@@ -12,30 +12,47 @@ from athena_r1.core.errors import AthenaError
 from athena_r1.core.options import OutOfTimeError, RunOptions
 from athena_r1.core.records import ToolCall
 from athena_r1.core.settings import Backend
-from athena_r1.core.trace import Entry, NoticeEntry, ThoughtEntry
+from athena_r1.core.trace import Entry, NoteEntry, NoticeEntry, ThoughtEntry
 from athena_r1.models.reasoner import Sampling, Situation, Step
 from athena_r1.nodes import budget
+from athena_r1.nodes.dispatch import Delegate, dispatch
 from athena_r1.nodes.fitting import Fitter
-from athena_r1.nodes.inbox import check_mail
-from athena_r1.nodes.offer import FINISH_SPEC, offered_tools, retrieved_tools
+from athena_r1.nodes.inbox import Mail, check_mail
+from athena_r1.nodes.offer import FINISH_SPEC, offered_tools, retrieved_tools, tools_found_late
 from athena_r1.nodes.runtime import announce, options_of
+from athena_r1.nodes.safety_net import prepare_review
 from athena_r1.nodes.state import Draft, Spent, State, StopReason, Update, no_answer
 from athena_r1.nodes.workbench import Workbench
 
 # How long the forced answer of a timed-out run may take, as published.
 GRACE_SECONDS = 30
 
-Next = Literal["think", "consult", "dispatch", "finish"]
+Next = Literal["think", "consult", "finish", "retrieve", "call_tool", "subagent", "integrate"]
 
 
-async def think(state: State, runtime: Runtime[RunOptions], *, bench: Workbench) -> Command[Next]:
+async def think(
+    state: State, runtime: Runtime[RunOptions], *, bench: Workbench, delegate: Delegate
+) -> Command[Next]:
     mail = await check_mail(runtime)
     if mail.pause:
         return Command(goto="think")
-    options, agent, round = options_of(runtime), state["agent"], state["round"] + 1
-    notes = mail.unread(state["trace"], round)
+    agent, round = state["agent"], state["round"] + 1
     announce(runtime, agent, "round_start", None, round, max_round=state["allowance"]["rounds"])
-    for note in notes:
+    return await _reason(state, runtime, mail, [], bench, delegate)
+
+
+async def _reason(
+    state: State,
+    runtime: Runtime[RunOptions],
+    mail: Mail,
+    heard: list[NoteEntry],
+    bench: Workbench,
+    delegate: Delegate,
+) -> Command[Next]:
+    """`heard` has the notes of an attempt at this round that ran out of time."""
+    options, agent, round = options_of(runtime), state["agent"], state["round"] + 1
+    notes = [*heard, *mail.unread([*state["trace"], *heard], round)]
+    for note in notes[len(heard) :]:
         announce(runtime, agent, "note", note["text"])
 
     stop = budget.reason_to_stop(state, options)
@@ -46,7 +63,7 @@ async def think(state: State, runtime: Runtime[RunOptions], *, bench: Workbench)
     except OutOfTimeError:
         if stop == "time":
             return _finish({"trace": notes, "stop": stop}, no_answer())
-        return Command(update={"trace": notes}, goto="think")
+        return await _reason(state, runtime, await check_mail(runtime), notes, bench, delegate)
     except AthenaError as error:
         if agent["level"] == 0:
             raise  # the thread stays at this step, and can be resumed
@@ -67,8 +84,15 @@ async def think(state: State, runtime: Runtime[RunOptions], *, bench: Workbench)
         "stop": stop,
         "calls": thought["calls"],
     }
+    if thought["calls"] and options.review:
+        return Command(update=update, goto="consult")
     if thought["calls"]:
-        return Command(update=update, goto="consult" if options.review else "dispatch")
+        # Dispatched within this step, since a step of its own would cost each round a checkpoint.
+        after = cast(State, {**state, **update, "trace": [*state["trace"], *update["trace"]]})
+        if options.verify and not agent["level"] and bench.settings.backend is not Backend.QUOTES:
+            await prepare_review(after, bench)
+        sent = await dispatch(after, runtime, bench=bench, delegate=delegate)
+        return Command(update=update | (sent.update or {}), goto=sent.goto)
     if thought["answer"]:
         draft = Draft(
             text=thought["answer"],
@@ -93,7 +117,12 @@ async def _ask(
     )
     if stop is None:
         offered = await offered_tools(state, options, bench)
-        situation = replace(situation, offered=offered, retrieved=retrieved_tools(trace))
+        situation = replace(
+            situation,
+            offered=offered,
+            retrieved=retrieved_tools(trace),
+            found_late=tools_found_late(trace),
+        )
     if stop != "time":
         return await options.in_time(ask(situation)), fitter.update
     try:

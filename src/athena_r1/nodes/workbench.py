@@ -11,6 +11,7 @@ from athena_r1.core.settings import Backend, Settings
 from athena_r1.evidence.source import LabelSource
 from athena_r1.evidence.sources import open_labels
 from athena_r1.models.reasoner import Reasoner
+from athena_r1.tools.catalogue import Catalogue
 from athena_r1.tools.search import ToolSearch
 from athena_r1.tools.toolbox import Toolbox
 
@@ -37,6 +38,9 @@ class Workbench:
     def toolbox(self) -> Toolbox:
         return self._once("toolbox", lambda: Toolbox(self.settings, self.labels))
 
+    async def catalogue(self) -> Catalogue:
+        return (await self._opened("toolbox", self.toolbox)).catalogue
+
     def search(self) -> ToolSearch:
         return self._once("search", lambda: ToolSearch(self.toolbox().catalogue, self.settings))
 
@@ -44,7 +48,8 @@ class Workbench:
         return (self.settings.nested_backend if level else None) or self.settings.backend
 
     async def reasoner(self, backend: Backend) -> Reasoner:
-        return await off_loop(self._once, backend, lambda: self._build_reasoner(backend))
+        build = partial(self._build_reasoner, backend)
+        return await self._opened(backend, lambda: self._once(backend, build))
 
     def thinking_with(self, reasoner: Reasoner) -> "Workbench":
         """These labels and tools under another reasoner, which its caller closes."""
@@ -74,6 +79,10 @@ class Workbench:
         from athena_r1.models.language import build_reasoner
 
         return build_reasoner(backend, self.settings)
+
+    async def _opened(self, name: str, opening: Callable[[], T]) -> T:
+        """A part that is open already needs no thread."""
+        return cast(T, self._parts[name]) if name in self._parts else await off_loop(opening)
 
     def _once(self, name: str, build: Callable[[], T]) -> T:
         with self._locks.setdefault(name, threading.Lock()):

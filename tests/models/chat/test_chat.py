@@ -76,7 +76,7 @@ def test_retrieved_tools_become_functions_and_their_specs_are_not_repeated():
         reasoner = reasoner_at(server, "chat")
         think(reasoner, *one_round(reasoner, json.dumps(found), found), retrieved=found * 2)
     body = server.bodies[1]
-    assert offered_names(body) == ["Tool_RAG", "dose"]
+    assert offered_names(body) == ["Tool_RAG", "dose", "Call_Tool"]
     assert body["tools"][1]["function"]["parameters"] == found[0]["parameter"]
     assert body["messages"][-1]["content"] == '{"content": "You can now call: dose"}'
 
@@ -85,7 +85,7 @@ def test_long_names_are_shortened_on_the_wire_and_restored():
     found = [spec("x" * 70 + "_one"), spec("x" * 70 + "_two")]
     with ModelServer(lambda body: call(offered_names(body)[2])) as server:
         step = think(reasoner_at(server, "chat"), retrieved=found)
-    assert [len(name) for name in offered_names(server.bodies[0])[1:]] == [64, 64]
+    assert [len(name) for name in offered_names(server.bodies[0])[1:3]] == [64, 64]
     assert step.thought["calls"][0]["name"] == found[1]["name"]
 
 
@@ -100,7 +100,8 @@ def test_a_schemas_top_level_alternatives_are_left_out():
 def test_the_oldest_retrieved_tools_give_way_at_128():
     with ModelServer(["ok"]) as server:
         think(reasoner_at(server, "chat"), retrieved=[spec(f"t{n}") for n in range(200)])
-    assert offered_names(server.bodies[0]) == ["Tool_RAG", *(f"t{n}" for n in range(73, 200))]
+    newest = [f"t{n}" for n in range(74, 200)]
+    assert offered_names(server.bodies[0]) == ["Tool_RAG", *newest, "Call_Tool"]
 
 
 def test_each_call_sent_back_has_its_result_beside_it_and_a_note_is_the_users():

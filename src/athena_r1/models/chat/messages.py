@@ -1,7 +1,7 @@
 """A trace as chat messages."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from langchain_core.messages import (
     AIMessage,
@@ -14,6 +14,7 @@ from langchain_core.messages.tool import tool_call
 
 from athena_r1.core.trace import ResultEntry, ThoughtEntry, Turn, as_shown
 from athena_r1.models.chat.functions import function_name
+from athena_r1.models.chat.relay import RELAY, relayed
 from athena_r1.models.conversation import calls_of, enveloped, output_of
 from athena_r1.models.markup import Output, defuse, defuse_arguments, envelope, read_output
 from athena_r1.models.reasoner import Situation
@@ -33,7 +34,7 @@ def chat_messages(
         elif entry["kind"] == "thought":
             chat.messages.append(_assistant(entry, reasoning_field))
         elif entry["kind"] == "result":
-            chat.add_result(entry)
+            chat.add_result(entry, situation.found_late)
         else:
             chat.add_user(enveloped(entry, ascii_only=False))
     if situation.must_answer:
@@ -70,18 +71,19 @@ class _Chat:
             text = f"{self.messages.pop().text}\n\n{text}"
         self.messages.append(HumanMessage(text))
 
-    def add_result(self, result: ResultEntry) -> None:
+    def add_result(self, result: ResultEntry, found_late: Collection[str]) -> None:
         caller = next((m for m in reversed(self.messages) if isinstance(m, AIMessage)), None)
         if caller is None:
             self.messages.append(caller := AIMessage(""))
         self._calls += 1
         call_id = f"call{self._calls:05d}"  # Mistral's templates demand nine letters and digits.
-        name = function_name(result["call"]["name"])
-        arguments = defuse_arguments(result["call"])
+        call = relayed(result["call"]) if result["call"]["name"] in found_late else result["call"]
+        name, arguments = function_name(call["name"]), defuse_arguments(call)
         caller.tool_calls.append(tool_call(name=name, args=arguments, id=call_id))
         # A note that came while the calls ran waits until after their results.
         place = len(self.messages) - isinstance(self.messages[-1], HumanMessage)
-        self.messages.insert(place, ToolMessage(_result_text(result), tool_call_id=call_id))
+        text = _result_text(result, found_late)
+        self.messages.insert(place, ToolMessage(text, tool_call_id=call_id))
 
 
 def _assistant(thought: ThoughtEntry, reasoning_field: str | None) -> AIMessage:
@@ -92,9 +94,12 @@ def _assistant(thought: ThoughtEntry, reasoning_field: str | None) -> AIMessage:
     return AIMessage(defuse(output.text), additional_kwargs=reasoning)
 
 
-def _result_text(result: ResultEntry) -> str:
+def _result_text(result: ResultEntry, found_late: Collection[str]) -> str:
     if not result["tools"]:
         return enveloped(result, ascii_only=False)
+    if any(spec["name"] in found_late for spec in result["tools"]):
+        found = f"You can now call these through {RELAY}: {result['content']}"
+        return envelope("content", found, ascii_only=False)
     # Their specs are in the request's `tools` already.
     names = ", ".join(function_name(spec["name"]) for spec in result["tools"])
     return envelope("content", f"You can now call: {names}")

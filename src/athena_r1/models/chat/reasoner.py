@@ -12,6 +12,7 @@ from athena_r1.core.trace import Turn
 from athena_r1.models.chat.functions import function_name, functions
 from athena_r1.models.chat.messages import chat_messages, transcript
 from athena_r1.models.chat.providers import Provider
+from athena_r1.models.chat.relay import RELAY_SPEC, unwrap_calls
 from athena_r1.models.endpoint import RefusalError
 from athena_r1.models.markup import Output, defuse
 from athena_r1.models.options import choose_option, list_options
@@ -33,10 +34,13 @@ class ChatReasoner:
     async def think(self, situation: Situation) -> Step:
         _, prompts = await self._load()
         messages = chat_messages(situation, prompts, self._reasoning_field)
-        tools = functions(situation.offered, situation.retrieved, azure=self._provider.azure)
+        early = [spec for spec in situation.retrieved if spec["name"] not in situation.found_late]
+        declared = [*early, RELAY_SPEC] if early else []
+        tools = functions(situation.offered, declared, azure=self._provider.azure)
         reply = await self._reply(
             messages, situation.sampling, [] if situation.must_answer else tools
         )
+        unwrap_calls(reply.output)
         specs = (*situation.offered, *situation.retrieved)
         names = {function_name(spec["name"]): spec["name"] for spec in specs}
         for call in reply.output.calls:

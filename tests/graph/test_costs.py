@@ -1,0 +1,149 @@
+"""What a consult costs in writes, requests and changed prompts. `make bench` rests on these."""
+
+import json
+import threading
+from itertools import pairwise
+
+import pytest
+from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
+from langgraph.store.base import PutOp
+from langgraph.store.sqlite.aio import AsyncSqliteStore
+
+from athena_r1.service import viewing
+from support.consults import DOSAGE, QUESTION, dosage, follow, rounds_in, scripted
+from support.label_files import record
+from support.model_server import answer, call, calls
+from support.openfda import OpenFda
+
+DRUGS = ["metformin", "warfarin", "simvastatin", "apixaban", "spironolactone"]
+WARNINGS = "FDA_get_warnings_and_cautions_by_drug_name"
+PHARMACOKINETICS = "FDA_get_pharmacokinetics_by_drug_name"
+
+
+def five_calls(tool=DOSAGE):
+    return calls(*((tool, {"drug_name": drug}) for drug in DRUGS))
+
+
+def spy(monkeypatch, owner, method):
+    seen, real = [], getattr(owner, method)
+
+    async def recording(self, *arguments):
+        seen.append(arguments)
+        return await real(self, *arguments)
+
+    monkeypatch.setattr(owner, method, recording)
+    return seen
+
+
+def test_a_five_call_round_takes_three_checkpoints_and_three_writes_of_events(
+    monkeypatch, tmp_path
+):
+    checkpoints = spy(monkeypatch, AsyncSqliteSaver, "aput")
+    batches = spy(monkeypatch, AsyncSqliteStore, "abatch")
+    totals = []
+    script = [five_calls(), answer("Done."), five_calls(), five_calls(WARNINGS), answer("Done.")]
+    with scripted(script, database=tmp_path / "threads.sqlite") as (agent, _):
+        for _ in range(2):
+            checkpoints.clear()
+            batches.clear()
+            agent.answer(QUESTION, verify=False)
+            totals.append((len(checkpoints), sum(isinstance(ops[0], PutOp) for (ops,) in batches)))
+
+    assert [more - fewer for fewer, more in zip(*totals, strict=True)] == [3, 3]
+
+
+def test_every_event_is_stored_in_its_order_before_it_is_seen(database):
+    seen = []
+    with scripted([five_calls(), answer("Done.")], database=database) as (agent, _):
+
+        def compare(event):
+            seen.append((event.type, event.content))
+            stored, _ = viewing.news(agent._service, event.metadata["thread_id"], 1).result()
+            assert [(one.type, one.content) for one in stored[: len(seen)]] == seen
+
+        follow(agent.answer_streaming(QUESTION, verify=False), compare)
+
+    assert len(seen) == 15
+
+
+def test_a_five_drug_consult_makes_three_requests_of_openfda(tmp_path):
+    script = [five_calls(), five_calls(WARNINGS), answer("Done.")]
+    with OpenFda(map(record, DRUGS)) as openfda:
+        with scripted(script, labels="live", openfda_url=openfda.url) as (agent, _):
+            result = agent.answer(f"A woman of 72 takes {', '.join(DRUGS)}. Review the doses.")
+
+    assert len({item["set_id"] for item in result.evidence}) == 5
+    assert not [gap for gap in result.gaps if gap["why"] == "unavailable"]
+    assert len(openfda.requests) == 3
+
+
+@pytest.mark.parametrize("verify", [True, False])
+def test_the_reviews_search_starts_before_the_answer_unless_there_is_no_review(verify, monkeypatch):
+    searched, search = threading.Event(), OpenFda._search
+
+    def noticing(server, params):
+        if "drug_interactions" in params["search"]:
+            searched.set()
+        return search(server, params)
+
+    def script(body):
+        if not rounds_in(body):
+            return five_calls()
+        return answer(f"Ahead: {searched.wait(60 * verify)}.")
+
+    monkeypatch.setattr(OpenFda, "_search", noticing)
+    with OpenFda(map(record, DRUGS)) as openfda:
+        with scripted(script, labels="live", openfda_url=openfda.url) as (agent, _):
+            result = agent.answer(f"A woman of 72 takes {', '.join(DRUGS)}.", verify=verify)
+
+    assert f"Ahead: {verify}." in result.answer
+
+
+def finding(need):
+    return call("Tool_RAG", description=need)
+
+
+def function_names(body):
+    return [tool["function"]["name"] for tool in body["tools"]]
+
+
+LONG_START = [finding("dosage and storage"), five_calls(), five_calls(WARNINGS)]
+
+
+@pytest.mark.parametrize("as_text", [False, True])
+def test_a_tool_found_late_leaves_the_chat_prompts_head_alone_and_can_be_called(as_text):
+    arguments = {"drug_name": "metformin"}
+    relayed = call(
+        "Call_Tool",
+        name=PHARMACOKINETICS,
+        arguments=json.dumps(arguments) if as_text else arguments,
+    )
+    script = [*LONG_START, finding("pharmacokinetics of a drug"), relayed, answer("Done.")]
+    with scripted(script) as (agent, server):
+        result = agent.answer(QUESTION, verify=False)
+
+    for earlier, later in pairwise(server.bodies[1:]):
+        assert later["tools"] == earlier["tools"]
+        assert later["messages"][: len(earlier["messages"])] == earlier["messages"]
+    assert {"Call_Tool", DOSAGE} <= set(function_names(server.bodies[-1]))
+    *_, found, caller, _ = server.bodies[-1]["messages"]
+    assert all(word in found["content"] for word in ("Call_Tool", PHARMACOKINETICS, "drug_name"))
+    assert caller["tool_calls"][0]["function"]["name"] == "Call_Tool"
+    assert result.tools_used[-1] == PHARMACOKINETICS
+
+
+def test_a_tool_found_while_the_prompt_is_short_becomes_a_function():
+    script = [finding("dosage and storage"), dosage(), finding("pharmacokinetics of a drug")]
+    with scripted([*script, answer("Done.")]) as (agent, server):
+        agent.answer(QUESTION, verify=False)
+
+    assert PHARMACOKINETICS not in function_names(server.bodies[-2])
+    assert PHARMACOKINETICS in function_names(server.bodies[-1])
+
+
+def test_a_relayed_call_without_a_name_is_sent_back_and_nothing_runs():
+    with scripted([call("Call_Tool", arguments={}), answer("Done.")]) as (agent, server):
+        result = agent.answer(QUESTION, verify=False)
+
+    assert "not the name of a tool" in server.bodies[-1]["messages"][-1]["content"]
+    assert result.tools_used == []
