@@ -81,3 +81,23 @@ def test_ctrl_c_pauses_and_prints_the_command_that_resumes(cli):
 
         assert cli(*command, "--json").line["status"] == "answered"
     assert sum(rounds_in(body) == 0 for body in server.bodies) == 1
+
+
+def test_ctrl_c_in_a_batch_prints_the_command_that_resumes_its_row(cli, tmp_path):
+    asked = threading.Event()
+
+    def script(body):
+        delay = 0 if asked.is_set() else 200
+        asked.set()
+        return answer("Done.", delay=delay)
+
+    (batch := tmp_path / "questions.csv").write_text("question\nWhat dose of metformin?\n")
+    with ModelServer(script) as server:
+        session = terminal("ask", "--batch", str(batch), "--base-url", server.url)
+        assert asked.wait(120)
+        session.sendintr()
+        session.expect(r"athena-r1 (threads resume \w+)")
+        command = session.match[1].split()
+        assert status_of(session) != 0
+
+        assert cli(*command, "--json").line["status"] == "answered"

@@ -84,20 +84,31 @@ def _ask_each(
     """A row that fails is reported in its place, and the others still run."""
     from athena_r1.cli.consultation import conclude
     from athena_r1.core.configuration import validated
+    from athena_r1.core.events import RoundEvent
     from athena_r1.core.options import RunOptions
     from athena_r1.core.rows import read_rows
-    from athena_r1.service.streams import ignore, wait
+    from athena_r1.service.streams import wait
 
     validated(RunOptions, options)
     rows = read_rows(path, ["question"])
     call.service.open()
     statuses = []
+    running: set[str] = set()
+
+    async def note_thread(event: RoundEvent) -> None:
+        running.add(event.metadata["thread_id"])
+
     for number, row in enumerate(rows, 1):
         given, asked = row.values["question"], row.text("question")
         question = asked if isinstance(given, str) else given
         call.out.aside(f"[{number}/{len(rows)}, {row.place}] {asked[:200]}")
+        running.clear()
         try:
-            result = wait(call.service.ask(question or "", options)(ignore))
+            result = wait(call.service.ask(question or "", options)(note_thread))
+        except KeyboardInterrupt:
+            if running:
+                call.out.suggest(call.resume_command(running.pop()))
+            raise
         except AthenaError as error:
             statuses.append(report_failure(call.out, error, question=asked))
         else:
