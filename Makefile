@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LABELS ?= ../shared/data/labels/drug-label-sample.json.zip
 
-.PHONY: demo serve test lint
+.PHONY: demo serve test lint bench
 
 demo: .venv/base.installed
 	@$(BIN)/athena-r1 demo
@@ -17,6 +18,9 @@ lint: .venv/dev.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: .venv/dev.installed
+	@$(BIN)/python benchmarks/consult.py "$(LABELS)" $(if $(DRUGS),--drugs $(DRUGS)) $(OPTIONS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
