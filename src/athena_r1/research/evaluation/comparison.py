@@ -14,6 +14,7 @@ from athena_r1.research.questions.question import Question
 from athena_r1.research.stage import Record
 
 _MOST_CATEGORIES_DRAWN = 30
+_SERIES = (("First", -0.15, "o"), ("Second", 0.15, "s"))
 
 
 def compare_runs(first_folder: Path, second_folder: Path) -> Record:
@@ -68,7 +69,7 @@ def draw(comparison: Record, path: Path) -> None:
     labels = [f"All ({comparison['n']})", *(f"{name[:40]} ({counts[name]})" for name in names)]
     with figure(path, (8, 2.2 + 0.45 * len(labels))) as drawn:
         axes = drawn.subplots()
-        for run, offset, marker in zip(runs, (-0.15, 0.15), "os", strict=True):
+        for run, (place, offset, marker) in zip(runs, _SERIES, strict=True):
             parts = [run, *(run["categories"][name] for name in names)]
             axes.errorbar(
                 [100 * part["accuracy"] for part in parts],
@@ -77,7 +78,8 @@ def draw(comparison: Record, path: Path) -> None:
                 fmt=marker,
                 capsize=3,
                 clip_on=False,
-                label=f"Run {run['folder'][-30:]}: {run['model'][-40:]}, {run['mapper'][:40]}",
+                label=f"{place}, {run['folder'][-30:]}: {run['model'][-40:]}\n"
+                f"Mapper: {run['mapper'][:60]}",
             )
         axes.set_yticks(range(len(labels)), labels)
         axes.set(xlim=(0, 100), ylim=(len(labels) - 0.5, -0.5))
