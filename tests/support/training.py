@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import string
 
 from athena_r1.core.options import RunOptions
 from athena_r1.core.records import Usage
@@ -84,6 +85,20 @@ def tiny_model(folder):
         tie_word_embeddings=True,
     )
     transformers.LlamaForCausalLM(config).save_pretrained(folder)
+    return folder
+
+
+def tiny_encoder(folder):
+    """A one-layer encoder with random weights that reads letter by letter."""
+    import transformers
+
+    letters = [prefix + letter for prefix in ("", "##") for letter in string.ascii_lowercase]
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters]
+    vocabulary = {token: number for number, token in enumerate(tokens)}
+    transformers.BertTokenizer(vocabulary, model_max_length=48).save_pretrained(folder)
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 1}
+    config = transformers.BertConfig(vocab_size=len(tokens), num_hidden_layers=1, **sizes)
+    transformers.BertModel(config).save_pretrained(folder)
     return folder
 
 

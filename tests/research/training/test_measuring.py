@@ -1,7 +1,10 @@
+from pathlib import Path
+
 import pytest
 
+from athena_r1.research.stage import Stage
 from athena_r1.research.training.attempts import Attempt
-from athena_r1.research.training.measuring import MEASURES, measures_of
+from athena_r1.research.training.measuring import MEASURES, measures_of, summary_of, table_of
 from support.training import GOOD_RUN, LOOKUP, PASSAGE, QUESTION, SEARCH, TOOL, answer, call
 
 OTHER_TOOL = "FDA_get_indications_by_drug_name"
@@ -51,3 +54,11 @@ def test_a_forced_answer_is_not_a_finished_run(play, failed):
 
 def test_a_run_that_outgrew_the_context_fails_every_measure(failed):
     assert failed(Attempt.of(QUESTION, None)) == MEASURES.keys()
+
+
+def test_runs_stored_in_the_first_format_are_summed_up():
+    stage = Stage(Path(__file__).parent / "data/stored", "runs")
+    assert stage.recipe()["model"] == "example/model"
+    table = table_of({"tuned": summary_of(stage)})
+    assert "| Right tool | 50 (9–91) |" in table
+    assert "| Finished runs | 100 (34–100) |" in table

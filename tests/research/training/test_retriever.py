@@ -1,6 +1,5 @@
 import json
 import shutil
-import string
 
 import pytest
 
@@ -14,6 +13,7 @@ from support.commands import run_command
 from support.consults import BOXED, DOSAGE
 from support.searches import trace_record
 from support.shared import require_module
+from support.training import tiny_encoder
 
 
 class KilledError(Exception):
@@ -22,19 +22,8 @@ class KilledError(Exception):
 
 @pytest.fixture(scope="module")
 def base(tmp_path_factory):
-    """A one-layer encoder with random weights that reads letter by letter."""
     require_module("sentence_transformers")
-    import transformers
-
-    folder = tmp_path_factory.mktemp("encoder")
-    letters = [prefix + letter for prefix in ("", "##") for letter in string.ascii_lowercase]
-    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters]
-    vocabulary = {token: number for number, token in enumerate(tokens)}
-    transformers.BertTokenizer(vocabulary, model_max_length=48).save_pretrained(folder)
-    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 1}
-    config = transformers.BertConfig(vocab_size=len(tokens), num_hidden_layers=1, **sizes)
-    transformers.BertModel(config).save_pretrained(folder)
-    return folder
+    return tiny_encoder(tmp_path_factory.mktemp("encoder"))
 
 
 @pytest.fixture

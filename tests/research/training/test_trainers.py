@@ -1,6 +1,7 @@
 """Two steps of each trainer on a tiny model with random weights and a real tokenizer."""
 
 import asyncio
+import shutil
 from pathlib import Path
 from unittest.mock import create_autospec
 
@@ -318,3 +319,11 @@ def test_the_recipe_for_gpus_is_one_that_trl_peft_and_accelerate_accept(tiny, tm
     assert policy.load_policy(tiny, None, recipe.lora).model.peft_config["default"].r == 64
     launch = load_config_from_file(str(REPOSITORY / "recipes/gpus.yaml"))
     assert (launch.distributed_type, launch.mixed_precision) == ("MULTI_GPU", "bf16")
+
+
+def test_a_folder_in_the_first_format_is_found_trained(tiny, tmp_path):
+    from athena_r1.research.training.trainers import train_once
+
+    out = shutil.copytree(Path(__file__).parent / "data/stored", tmp_path / "out")
+    log = train_once(out, {"model": "example/model", "seed": 0}, pytest.fail, pytest.fail)
+    assert log == [{"loss": 1.5, "step": 1}]

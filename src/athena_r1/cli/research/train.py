@@ -96,8 +96,10 @@ def chain(
     if int(os.environ.get("WORLD_SIZE", 1)) > 1:
         raise InputError("`train all` is one process. On several GPUs, launch each trainer.")
     numbers, base = _recipe(recipe), _student(call)
+    from athena_r1.research.training.grpo import grpo_config
     from athena_r1.research.training.measuring import table_of
 
+    grpo_config(numbers, out, seed)  # so that a mistake in it shows now, and not after SFT
     data, measured = out / "data", out / "held-out"
     _write_data(call, data, teacher, numbers, cutoff, seed)
     _write_held_out(call, measured, held_out, numbers, cutoff, seed)

@@ -1,5 +1,6 @@
 """Finding a model's chat template: in the settings, the model's folder, or the hub."""
 
+import hashlib
 import json
 from collections.abc import Callable
 from functools import partial
@@ -30,6 +31,14 @@ def adapter_base(folder: Path) -> str | None:
     """The model that a folder's PEFT adapter was trained on, if it holds one."""
     config = _in_folder(folder, "adapter_config.json")
     return _read_json(config).get("base_model_name_or_path") if config else None
+
+
+def adapter_digest(model: str) -> str | None:
+    """Tells an adapter from one that was later trained into the same folder."""
+    if not (path := _in_folder(Path(model).expanduser(), "adapter_model.safetensors")):
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
 
 def _given_path(path: Path) -> str:

@@ -13,7 +13,7 @@ from typing import Any
 import torch
 import transformers
 
-from athena_r1.core.errors import InputError
+from athena_r1.core.errors import InputError, ModelError
 from athena_r1.models.athena.weights import Sampler
 from athena_r1.research.training.policy import Policy
 from athena_r1.research.training.rollouts import Request
@@ -100,6 +100,10 @@ def _attending_by_row(model: Any) -> Iterator[None]:
     try:
         with torch.no_grad(), torch.autocast(model.device.type, torch.bfloat16, enabled=in_bf16):
             yield
+    except torch.OutOfMemoryError as error:
+        raise ModelError(
+            "The model ran out of memory. Let fewer runs overlap, in the recipe."
+        ) from error
     finally:
         model.set_attn_implementation(usual)
         model.train(was_training)

@@ -11,6 +11,7 @@ import transformers
 import trl
 
 from athena_r1.core.errors import InputError, SourceUnavailableError, require_extra
+from athena_r1.models.athena.model_files import adapter_digest
 from athena_r1.nodes.workbench import Workbench
 from athena_r1.research.datagen.traces import questions_in
 from athena_r1.research.questions.question import Question
@@ -66,7 +67,11 @@ def train_grpo(
         )
 
     same = {"model": full_name(model), "questions": trainers.digest(questions.path()), "seed": seed}
-    same |= recipe.model_dump(include={"lora", "grpo", "rewards", "runs"})
+    same |= {
+        "adapter": adapter_digest(model),
+        "runs": recipe.runs.model_dump(exclude={"concurrency"}),
+    }
+    same |= recipe.model_dump(include={"lora", "grpo", "rewards"})
     return trainers.train_once(out, same, build, on_step)
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from athena_r1.core.errors import ContextOverflowError, InputError, SourceUnavailableError
 from athena_r1.core.options import RunOptions
-from athena_r1.core.settings import PUBLISHED_MODEL
+from athena_r1.core.settings import PUBLISHED_MODEL, Backend
+from athena_r1.models.athena.model_files import adapter_digest
 from athena_r1.nodes.workbench import Workbench, off_loop
 from athena_r1.research.datagen import faults
 from athena_r1.research.datagen.traces import questions_in
@@ -65,7 +66,8 @@ async def measure(
     """Run the bench's model on the folder's questions, as the stage `name`, and sum it up."""
     settings = bench.settings
     catalogue = (await off_loop(bench.toolbox)).catalogue
-    run = _in_batches(bench) if settings.local else _one_by_one(bench)
+    is_here = settings.local and settings.backend is Backend.ATHENA
+    run = _in_batches(bench) if is_here else _one_by_one(bench)
 
     async def work(question: Question) -> Record:
         episode = await run(text_of(question), options_for(runs, seed_for(seed, question.id)))
@@ -76,11 +78,8 @@ async def measure(
         return {**measures_of(attempt, catalogue), "conversation": conversation}
 
     model = await (await bench.reasoner(settings.backend)).name()
-    same = {
-        "model": model,
-        "seed": seed,
-        **runs.model_dump(include={"max_round", "max_new_tokens"}),
-    }
+    same = {"model": model, "adapter": adapter_digest(model), "seed": seed}
+    same |= runs.model_dump(include={"max_round", "max_new_tokens"})
     same |= settings.model_dump(mode="json", include={"backend", "rag_model", "result_budget"})
     with open_stage(folder, name, same) as stage:
         questions = questions_in(Stage(folder, "questions"))

@@ -96,7 +96,8 @@ class _Batch:
                 future.set_exception(error)
         else:
             for (_, future), turn in zip(waiting, turns, strict=True):
-                future.set_result(turn)
+                if not future.cancelled():  # by Ctrl-C, meanwhile
+                    future.set_result(turn)
 
 
 class _Completer:

@@ -11,6 +11,7 @@ import transformers
 import trl
 
 from athena_r1.core.errors import InputError
+from athena_r1.models.athena.model_files import adapter_digest
 from athena_r1.models.athena.template import ChatTemplate
 from athena_r1.research.datagen.sample import rendered
 from athena_r1.research.stage import Record
@@ -54,7 +55,7 @@ def train_sft(
         return trainer(policy.model, config, train_dataset=rows, processing_class=policy.tokenizer)
 
     same = {"model": full_name(model), "samples": trainers.digest(samples.path()), "seed": seed}
-    same |= {"lora": recipe.lora, "sft": recipe.sft}
+    same |= {"adapter": adapter_digest(model), "lora": recipe.lora, "sft": recipe.sft}
     return trainers.train_once(out, same, build, on_step)
 
 
