@@ -14,10 +14,10 @@ import subprocess
 import sys
 import tempfile
 from itertools import cycle, islice
+from multiprocessing import Process
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from support.datagen import HALF_LIVES, Workshop, half_life_question, label_file
 
 PAPER = {"traces": 85_340, "samples": 378_027}
 STEPS = 3  # of a trace without a teacher
@@ -37,6 +37,12 @@ def datagen(stage: str, folder: Path) -> str:
     return f"{totals[stage]:>7,} {stage:<8}{used.ru_maxrss / 1024:5.0f} MB {cpu:6.1f} CPU-s"
 
 
+def write_seed(folder: Path) -> None:
+    from support.datagen import HALF_LIVES, Workshop, half_life_question, label_file
+
+    Workshop(folder, label_file(folder.parent)).traces(*map(half_life_question, HALF_LIVES))
+
+
 def repeat(name: str, source: Path, target: Path, count: int) -> None:
     target.mkdir()
     for recipe in source.glob(f"{name}.recipe.json"):
@@ -50,7 +56,10 @@ def repeat(name: str, source: Path, target: Path, count: int) -> None:
 def main(stage: str, shares: list[float]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         seed = Path(scratch, "seed")
-        Workshop(seed, label_file(Path(scratch))).traces(*map(half_life_question, HALF_LIVES))
+        # Apart, since a command's peak is never reported below that of the process which starts it.
+        writer = Process(target=write_seed, args=[seed])
+        writer.start()
+        writer.join()
         source, each = ("questions", 1) if stage == "traces" else ("traces", STEPS)
         for share in shares:
             folder = Path(scratch, str(share))
