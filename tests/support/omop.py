@@ -87,6 +87,25 @@ class Omop:
                 csv.writer(file, **dialect).writerows(map(spell, row) for row in rows)
         return folder
 
+    def copy_to(self, database):
+        """Into the schemas cdm and vocab, with names in either case."""
+        import psycopg
+
+        kinds = {int: "bigint", str: "text", date: "timestamp"}
+        with psycopg.connect(database) as connection:
+            connection.execute("CREATE SCHEMA cdm; CREATE SCHEMA vocab")
+            for name, (header, *rows) in self.tables().items():
+                if not rows:
+                    continue
+                table = f'vocab."{name.upper()}"' if name.startswith("concept") else f"cdm.{name}"
+                columns = (
+                    f'"{c.upper()}" {kinds[type(v)]}' for c, v in zip(header, rows[0], strict=True)
+                )
+                connection.execute(f"CREATE TABLE {table} ({', '.join(columns)})")
+                with connection.cursor().copy(f"COPY {table} FROM STDIN") as copy:
+                    for row in rows:
+                        copy.write_row(row)
+
 
 def study(comparison=(), **settings):
     sets = {"drug": DRUG, "other": OTHER, "bleed": BLEED, "gout": GOUT, "sprain": SPRAIN}

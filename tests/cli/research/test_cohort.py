@@ -89,6 +89,19 @@ def test_a_run_that_is_not_defined_is_refused(cli, data, arguments, message):
     assert done.status == 2 and message in done.line["error"]
 
 
+@pytest.mark.parametrize("database", ["postgres"], indirect=True)
+def test_the_password_of_postgres_reaches_no_output(cli, database):
+    from psycopg.conninfo import conninfo_to_dict
+
+    Omop().arms().copy_to(database)
+    password = conninfo_to_dict(database).get("password") or "hunter2"
+    place = ["--data", f"{database}?password={password}", "--schema", "cdm", "--schema", "vocab"]
+    done = cli("cohort", "run", *IDS, *place, "--out", "out", "--json")
+    assert done.line["crude_or"] == 2.5
+    written = "".join(Path("out", name).read_text() for name in ("report.html", "results.json"))
+    assert password not in done.out + done.err + written
+
+
 def test_simulated_records_repeat_with_their_seed_and_stay_marked(cli):
     for out in ("one", "two"):
         made = cli("cohort", "simulate", "--patients", 300, "--out", out, "--json").line

@@ -108,6 +108,12 @@ def test_the_unexposed_gain_no_immortal_time_when_the_outcome_kills(tmp_path):
     assert 0.85 < result.crude_or < 1.15
 
 
+def test_nobody_is_an_unexposed_comparator_on_a_day_when_they_are_not_observed(tmp_path):
+    omop = Omop().add(20, START).add(30).add(40, periods=[(0, INDEX - 1)])
+    planned = study({"comparator": "unexposed"}, washout_days=None)
+    assert cells(compared_in(omop.write(tmp_path), planned).results[0]) == (0, 20, 0, 30)
+
+
 def test_unequal_follow_up_is_warned_of_with_a_rate_ratio(tmp_path):
     omop = Omop().arms(comparator=(10, 10)).add(50, [(OTHER, INDEX)], periods=[(0, INDEX + 100)])
     (result,) = compared_in(omop.write(tmp_path)).results

@@ -1,11 +1,17 @@
+import json
+
 import pytest
 
+from athena_r1.core.settings import Settings
 from athena_r1.evidence.label import Label
-from athena_r1.research.cohort.listing import Labels, effects_in
+from athena_r1.evidence.sources import open_labels
+from athena_r1.research.cohort.listing import Labels, effects_in, labels_of
+from support.label_files import record
 
 WARNINGS = (
     "Serious GI bleeding has occurred. Use with caution in patients with heart failure. "
-    "No cases of pancreatitis were seen. Patients with cirrhosis may develop hyperkalemia."
+    "No cases of pancreatitis were seen. Patients with cirrhosis may develop hyperkalemia. "
+    "It may mask tachycardia in diabetic patients. Diabetic patients need care."
 )
 RECORD = {"set_id": "v", "warnings": [WARNINGS], "adverse_reactions": ["Renal failure, acute."]}
 
@@ -28,3 +34,18 @@ def test_an_outcome_is_listed_only_where_the_label_names_it_as_an_effect(outcome
 
 def test_risk_factors_and_denials_are_not_effects():
     assert effects_in([WARNINGS]) == ["gi bleeding", "hyperkalemia"]
+
+
+def test_a_class_is_not_given_the_effects_of_a_combinations_other_ingredient(tmp_path):
+    records = [
+        record(name, indications_and_usage=[f"{name} is a beta-blocker."], warnings=[warning])
+        for name, warning in (
+            ("velolol", "Bradycardia may occur."),
+            ("velolol and quorazide", "Hyperuricemia may occur."),
+        )
+    ]
+    for one in records:
+        one["openfda"]["pharm_class_epc"] = ["beta-Adrenergic Blocker [EPC]"]
+    (path := tmp_path / "labels.json").write_text(json.dumps({"results": records}))
+    labels = labels_of(open_labels(Settings(labels=str(path), home=tmp_path)), "beta blocker", [])
+    assert labels.warned_of() == ["bradycardia"]

@@ -124,20 +124,7 @@ def test_a_missing_doubled_or_damaged_table_is_named(omop, tmp_path):
 
 @pytest.mark.parametrize("database", ["postgres"], indirect=True)
 def test_postgres_gives_the_clean_result(omop, clean, database):
-    import psycopg
-
-    kinds = {int: "bigint", str: "text", date: "timestamp"}
-    with psycopg.connect(database) as connection:
-        connection.execute("CREATE SCHEMA cdm; CREATE SCHEMA vocab")
-        for name, (header, *rows) in omop.tables().items():
-            table = f'vocab."{name.upper()}"' if name.startswith("concept") else f"cdm.{name}"
-            columns = (
-                f'"{c.upper()}" {kinds[type(v)]}' for c, v in zip(header, rows[0], strict=True)
-            )
-            connection.execute(f"CREATE TABLE {table} ({', '.join(columns)})")
-            with connection.cursor().copy(f"COPY {table} FROM STDIN") as copy:
-                for row in rows:
-                    copy.write_row(row)
+    omop.copy_to(database)
     assert compared_in(database, schemas=["cdm", "vocab"]) == clean
     with pytest.raises(InputError, match=r"no table concept.*schema public; --schema"):
         findings_in(database)

@@ -40,7 +40,7 @@ def study_of_ids(records: Records, exposure: int, comparator: int | None, outcom
         outcomes=[Outcome(name=names[outcome])],
     )
     return Study(
-        washout_days=None,
+        washout_days=0 if comparator is None else None,
         follow_up_days=None,
         comparisons=[comparison],
         concept_sets={name: ConceptSet(concepts=[id]) for id, name in names.items()},

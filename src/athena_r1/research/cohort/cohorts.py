@@ -138,7 +138,9 @@ def _criteria(study: Study, comparison: Comparison) -> dict[str, str]:
             "year_of_birth BETWEEN 1800 AND year(index_date)"
         ),
     }
-    if (washout := study.washout_days) is not None:
+    # A drawn date means nothing outside observation, so the unexposed always need to be observed.
+    if study.washout_days is not None or not is_active:
+        washout = study.washout_days or 0
         criteria[f"Observed for {washout} days before the index date, and a day after"] = (
             f"index_date - opens >= {washout} AND closes > index_date"
         )

@@ -8,6 +8,7 @@ from typing import Any
 
 from athena_r1.core.errors import InputError
 from athena_r1.core.text import checked_text
+from athena_r1.evidence.names import ingredients_of
 from athena_r1.evidence.source import LabelSource
 from athena_r1.nodes.workbench import Workbench, off_loop
 from athena_r1.research.cohort import spelling, wording
@@ -110,7 +111,8 @@ def _labels(source: LabelSource, terms: Terms, drug: Match) -> Labels:
 
 def _asked(drug: Match, labels: Labels) -> str:
     """Tools look up drugs, not classes, so a class comes with some of its members."""
-    names = [label.name for label in labels.read if drug.term.lower() not in label.name.lower()]
+    members = dict.fromkeys(name for label in labels.read for name in ingredients_of(label))
+    names = [name for name in members if name not in drug.term.lower()]
     return f"{drug.term}, such as {', '.join(names[:_MEMBERS_NAMED])}," if names else drug.term
 
 

@@ -61,7 +61,7 @@ def _draw_row(names: "Axes", axes: "Axes", figures: "Axes", row: int, result: Re
     text = shorten(why, 34, placeholder="…") or wording.ratio(result.adjusted_or, result.interval)
     figures.text(0, row, text, va="center", color=colour)
     if result.crude_or:
-        axes.plot(result.crude_or, row, "o", color="grey", fillstyle="none")
+        axes.plot(result.crude_or, row, "o", color="grey", fillstyle="none", markersize=10)
     if result.adjusted_or and result.interval:
         axes.plot(result.interval, (row, row), color=colour)
         axes.plot(result.adjusted_or, row, marker, color=colour)

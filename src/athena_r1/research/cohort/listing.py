@@ -9,6 +9,7 @@ from athena_r1.core.errors import SourceUnavailableError
 from athena_r1.evidence.clinical import Fact, label_wordings, read_question
 from athena_r1.evidence.clinical.words import any_of, fold, words_of
 from athena_r1.evidence.label import Label
+from athena_r1.evidence.names import ingredients_of
 from athena_r1.evidence.passages import Passage, passages_of, section_title
 from athena_r1.evidence.relations import class_named, members_of
 from athena_r1.evidence.source import LabelSource
@@ -16,6 +17,7 @@ from athena_r1.research.cohort import spelling
 from athena_r1.research.cohort.study import LabelState
 
 MOST_LABELS = 25
+_DESCRIBES_PEOPLE = re.compile(r"\w+ (?:patients|subjects)\b")
 _CLAUSE_END = re.compile(r"[.;:•]\s")
 
 
@@ -99,7 +101,9 @@ def _conditions_in(text: str) -> Iterator[Fact]:
 
 
 def _is_effect_at(text: str, start: int) -> bool:
-    """Not so in "patients with heart failure", nor in "no cases of liver failure"."""
+    """Not so in "patients with heart failure", "diabetic patients" or "no cases of gout"."""
+    if _DESCRIBES_PEOPLE.match(text, start):
+        return False
     before = _CLAUSE_END.split(text[:start])[-1]
     doubts = list(_cues("not_an_effect").finditer(before))
     return not doubts or _cues("an_effect").search(before, doubts[-1].end()) is not None
@@ -126,7 +130,8 @@ def _looked_up(
     """The labels, and the names of those that are missing."""
     if not ingredients and (drug_class := class_named(drug)):
         members = members_of(drug_class, source, MOST_LABELS)
-        labels = [label for label, _ in members.found]
+        # A combination's label also lists the effects of its other ingredients.
+        labels = [label for label, _ in members.found if len(ingredients_of(label)) == 1]
         return labels, [f"some or all of the class {drug}"] * (members.more or not labels)
     labels, lacking = [], list(ingredients[MOST_LABELS:])
     for name in ingredients[:MOST_LABELS] or [drug]:
