@@ -89,6 +89,17 @@ def test_a_server_that_is_down_ends_the_work(tmp_path):
         run(tmp_path, itertools.count(), down)
 
 
+def test_items_that_always_fail_do_not_block_those_after_them(tmp_path):
+    async def work(number):
+        if number < 15:
+            raise ModelError("too long")
+        return {}
+
+    with pytest.raises(ModelError):
+        run(tmp_path, range(20), work)
+    assert run(tmp_path, range(20), work) == Tally(5, 0, 15)
+
+
 def test_out_of_order_a_slow_item_holds_nothing_back(tmp_path):
     async def work(number):
         while number == 0 and len(kept(tmp_path)) < 19:

@@ -99,6 +99,7 @@ class Stage:
         """
         if not 1 <= concurrency <= MAX_CONCURRENCY:
             raise InputError(f"concurrency must be between 1 and {MAX_CONCURRENCY}.")
+        failed_before = {line.get("id") for line in self.failures()}
         write_private(self.path("failed.jsonl"), "")
         tally = self.tally()
         settled = {line.get("id") for lines in self._all_lines() for line in lines}
@@ -110,7 +111,9 @@ class Stage:
             while outcome := await pool.next(None if limit is None else limit - tally.kept):
                 failure = self._write(outcome, admit, tally)
                 on_tally(tally)
-                failures_in_a_row = failures_in_a_row + 1 if failure else 0
+                # Items that always fail come first in every later sitting, and must not end it.
+                is_new = outcome[0] not in failed_before
+                failures_in_a_row = failures_in_a_row + is_new if failure else 0
                 if failure and failures_in_a_row == _FAILURES_IN_A_ROW:
                     kind = ModelError if isinstance(failure, ModelError) else SourceUnavailableError
                     raise kind(

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from athena_r1.core.errors import ContextOverflowError
+from athena_r1.core.errors import ContextOverflowError, DeclinedError
 from athena_r1.core.settings import Backend
 from athena_r1.models.reasoner import Reasoner, Sampling
 from athena_r1.nodes.workbench import Workbench
@@ -31,6 +31,8 @@ class Teacher:
             output = await self.reasoner.reply(request, Sampling(temperature, seed=seed))
         except ContextOverflowError as error:
             raise RejectedError("too long for the teacher") from error
+        except DeclinedError as error:
+            raise RejectedError("declined by the teacher") from error
         text = output.text if output else ""
         try:
             # Models put a code fence or a remark around the object.

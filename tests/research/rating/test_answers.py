@@ -6,7 +6,7 @@ from openpyxl import Workbook
 from athena_r1.core.errors import InputError
 from athena_r1.research.rating.answers import Answer, read_systems
 from support.consults import QUESTION, dosage
-from support.model_server import THINKING, ModelServer, answer
+from support.model_server import THINKING, Http, ModelServer, answer, shown
 from support.rating import write_answers
 
 
@@ -81,6 +81,24 @@ def test_an_eval_folder_and_a_batch_are_read_as_they_are_written(cli, tmp_path):
     assert "Halve it." in only(run).text
     assert (only(run).reasoning, only(batch).reasoning) == (THINKING, "")
     assert ". Halve it" in only(choice).question
+
+
+def test_our_message_about_a_refusal_is_not_shown_as_an_answer(cli, tmp_path):
+    key = {"options": {"A": "Halve it", "B": "Stop"}, "correct_answer": "A"}
+    rows = [{"question": question, **key} for question in ("Declined?", QUESTION)]
+    (tmp_path / "set.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    message = {"role": "assistant", "content": None, "refusal": "No."}
+    declined = Http(200, {"choices": [{"index": 0, "finish_reason": "stop", "message": message}]})
+    with ModelServer(
+        lambda body: declined if "Declined?" in shown(body) else "Halve it."
+    ) as server:
+        cli("eval", "set.jsonl", "--out", "run", "--base-url", server.url, "--mapper", "lexical")
+    cli("eval", "set.jsonl", "--out", "quoted")
+
+    run, _ = read_systems(["run", "quoted"])
+
+    assert only(run).question == QUESTION
+    assert len(run.passed_over) == 1
 
 
 @pytest.mark.parametrize(

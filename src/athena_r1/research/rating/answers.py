@@ -86,6 +86,8 @@ def _eval_rows(folder: Path) -> Iterator[Row]:
         if recipe.get("protocol") == "multiple-choice":  # the answer speaks of the options
             options = (f"{letter}. {text}" for letter, text in record["options"].items())
             record["question"] = "\n".join([record["question"], *options])
+        if record.get("conversation") == []:  # the model declined, and the words are ours
+            record["answer"] = ""
         known = {name: recipe.get(name) for name in ("model", "backend")}
         yield Row(f"line {number}", known | record)
 
