@@ -92,7 +92,7 @@ def print_assumptions(consult, labels, options):
         f"The estimate adds a model that reads {PROMPT_TOKENS_A_SECOND:,} uncached tokens a second "
         f"and writes {REPLY_TOKENS_A_SECOND}.\n"
         f"Times are medians of {REPEATS} runs, each in a new process, after its start-up: loading "
-        "ToolUniverse, or a first consult on the demo digests.\n"
+        "ToolUniverse, or a consult on the demo digests and one search for tools.\n"
         f"Ours: live labels, threads in SQLite, the answer checked, {options.result_budget:,} "
         "characters a result. Cold means that no label is cached.\n"
         "The loop: its Tool_RAG takes no time, and it has no limit on its context.",

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from consult_loop import run_loop, timed
 from consult_overhead import round_overheads
-from consult_script import REHEARSAL
+from consult_script import REHEARSAL, ToolSearchAlone
 
 from athena_r1 import AthenaError, AthenaR1
 from support.model_server import MODEL, ModelServer
@@ -63,13 +63,14 @@ class Bench:
     def ours(self, *consults, backend="athena", rehearse=False):
         """One agent makes these consults in turn, the first with no label cached.
 
-        A rehearsal by another agent loads the vocabularies, as in a server that is in use.
+        A rehearsal loads the vocabularies and the embedding model, as in a server that is in use.
         """
         shutil.rmtree(self.home / "labels/live", ignore_errors=True)
         with _process() as process:
             if rehearse:
                 demo = self._settings() | {"labels": "demo", "rag_model": "lexical"}
                 self._run(REHEARSAL, process, _answer, demo)
+                self._run(ToolSearchAlone(), process, _answer, self._settings(backend))
             return [self._run(c, process, _answer, self._settings(backend)) for c in consults]
 
     def loop(self, consult, found_tools):

@@ -78,6 +78,15 @@ class Consult:
 REHEARSAL = Consult(["lisinopril", "warfarin", "spironolactone"], USUAL_TOPICS)
 
 
+class ToolSearchAlone:
+    """Loads an agent's embedding model, and names no drug."""
+
+    question = "Which tools are there?"
+
+    def replies(self):
+        return [calls(("Tool_RAG", {"description": "Gene names"})), answer("Several.")]
+
+
 def own_labels(labels, drug):
     """The labels of the drug alone, without its combinations."""
     return [
