@@ -1,15 +1,28 @@
-"""Just those parts of a trace from which the retriever learns."""
+"""Traces with little more than the parts from which the retriever learns."""
+
+from athena_r1.core.records import tool_result
+from athena_r1.nodes.results import result_entry
+from athena_r1.research.datagen.traces import TraceRecord
+from athena_r1.research.questions.question import Question
 
 
 def search(need, *found):
-    call = {"name": "Tool_RAG", "arguments": {"description": need}}
-    return {"kind": "result", "call": call, "status": "ok", "tools": [{"name": n} for n in found]}
+    call = {"id": "", "name": "Tool_RAG", "arguments": {"description": need}}
+    specs = [{"name": name, "description": "", "parameter": {}} for name in found]
+    return result_entry(call, tool_result("ok", ""), specs)
 
 
 def use(name, status="ok"):
-    return {"kind": "result", "call": {"name": name, "arguments": {}}, "status": status}
+    return result_entry({"id": "", "name": name, "arguments": {}}, tool_result(status, ""))
 
 
 def trace_record(number, need, tool):
-    trace = [search(need, tool), use(tool)]
-    return {"id": str(number), "question": {"question": f"{need}?"}, "trace": trace}
+    return TraceRecord(
+        id=str(number),
+        question=Question(id=str(number), question=f"{need}?", correct_answer=""),
+        trace=[search(need, tool), use(tool)],
+        teacher="quotes",
+        offered=[],
+        system_prompt="",
+        question_prompt="",
+    )

@@ -90,3 +90,32 @@ def test_a_teacher_that_always_fails_ends_with_status_3(datagen, tmp_path):
         done = datagen("traces", "--out", "a", "--base-url", server.url)
     assert done.status == 3
     assert "Out of credit" in done.line["error"]
+
+
+def test_rewrites_show_progress_and_those_left_to_rules_are_told(datagen, tmp_path):
+    datagen("questions", "--limit", 1, "--out", "a")
+    datagen("traces", "--out", "a")
+    with ModelServer(lambda body: "OK.") as server:
+        done = datagen("samples", "--out", "a", "--augment", 1, "--base-url", server.url)
+    tools = len(server.bodies) // 4
+    assert (done.status, done.line["samples"]) == (0, 3)
+    assert f"Rewrites: {4 * tools} of {4 * tools}" in done.err
+    assert f"{tools} tools were reworded by rule" in done.err
+    assert f"no usable rewrite of {tools} tools" in (tmp_path / "a/card.md").read_text()
+
+
+def test_the_reasons_for_rejected_traces_are_told(datagen, tmp_path):
+    saved(tmp_path / "a/questions.jsonl", half_life_question().model_dump_json())
+    with ModelServer(lambda body: "OK.") as server:
+        done = datagen("traces", "--out", "a", "--base-url", server.url)
+    assert "Rejected traces: unusable teacher reply (1)." in done.err
+
+
+def test_recipes_hold_the_year_and_the_card_words_it(datagen, tmp_path):
+    datagen("all", "--limit", 1, "--out", "a")
+    assert datagen("all", "--limit", 2, "--out", "a", "--cutoff", 2023).line["questions"] == 2
+    names = ("questions", "traces", "samples")
+    recipes = [stage.Stage(tmp_path / "a", name).recipe() for name in names]
+    assert [recipe["teacher"] for recipe in recipes] == ["templates", "quotes", "rules"]
+    assert "approval" not in json.dumps(recipes)
+    assert "held out: estimated first approval after 2023" in (tmp_path / "a/card.md").read_text()

@@ -1,5 +1,6 @@
 import json
 import re
+from collections import Counter
 from functools import partial
 from pathlib import Path
 
@@ -99,7 +100,7 @@ def test_the_benchmarks_are_named_as_ours_and_eval_reads_them(datagen, cli, labe
 
 def test_brand_and_generic_items_stay_paired_and_keep_their_product(datagen):
     datagen("benchmark", "brandpc")
-    datagen("benchmark", "genericpc")
+    said = datagen("benchmark", "genericpc").err
     for plain, brand, generic in zip(*map(made, NAMES[:3]), strict=True):
         for field in ("id", "options", "correct_answer", "set_ids"):
             assert plain[field] == brand[field] == generic[field]
@@ -109,6 +110,11 @@ def test_brand_and_generic_items_stay_paired_and_keep_their_product(datagen):
     # "zelvatinib" finds one of its two products, so the other keeps its brand.
     swapped = {q["set_ids"][0] for q in made("genericpc") if q["drugs"] == ["zelvatinib"]}
     assert len(swapped) == 1
+    names = [[q["drugs"][0] for q in made(name)] for name in ("drugpc", "genericpc")]
+    differing, branded = sum(map(str.__ne__, *names)), sum(map(str.istitle, names[1]))
+    assert differing and branded
+    assert f"{differing} of {len(names[0])} items name the drug otherwise" in said
+    assert f"{branded} could not take such a name" in said
 
 
 def test_a_description_names_nothing_and_admits_every_fitting_drug(datagen, tmp_path):
@@ -206,3 +212,40 @@ def test_a_stored_question_of_the_first_format_is_read():
     (question,) = read_questions(Path(__file__).parent / "fixtures/questions-1.jsonl")
     assert (question.benchmark, question.correct_answer) == ("DescriptionPC-style", "B")
     assert question.identities == ["quorafexan", "Lonesta"]
+
+
+def test_a_benchmark_limits_a_usual_key_and_training_questions_do_not(datagen):
+    def greatest_lead(questions):
+        lead = Counter(map(key, questions))
+        lead.subtract(t for q in questions for t in q["options"].values() if t != key(q))
+        return max(lead.values())
+
+    datagen("benchmark", "drugpc", "--limit", 5)
+    datagen("benchmark", "drugpc")
+    datagen("benchmark", "drugpc", "--concurrency", 1, out="unbroken")
+    datagen("questions", "--kind", "drug")
+    assert made("drugpc") == made("drugpc", "unbroken")
+    assert greatest_lead(made("drugpc")) == 1 < greatest_lead(made())
+
+
+def test_no_second_try_is_promised_once_the_limit_is_met(taught):
+    replies = [failure(400)]
+    done, _ = taught(
+        lambda body: replies.pop() if replies else teacher(body), "questions", "--limit", 2
+    )
+    assert (done.line["questions"], Stage(Path("out"), "questions").tally().failed) == (2, 1)
+    assert "tries them again" not in done.err
+
+
+@pytest.mark.parametrize(
+    ("command", "name"), [(["questions"], "questions"), (["benchmark", "brandpc"], "drugpc")]
+)
+@pytest.mark.parametrize(
+    "edit",
+    [{"question": None}, {"drugs": []}, {"set_ids": []}, {"set_ids": ["x"]}, {"options": {}}],
+)
+def test_an_edited_question_that_cannot_be_used_is_named(datagen, command, name, edit):
+    datagen(*command, "--limit", 1)
+    Path(f"out/{name}.jsonl").write_text(json.dumps(made(name)[0] | edit))
+    done = datagen(*command, "--limit", 2)
+    assert (done.status, "Record 1 of" in done.err) == (2, True)

@@ -16,10 +16,12 @@ from athena_r1.models.athena.template import ChatTemplate
 from athena_r1.models.markup import read_output
 from athena_r1.nodes.compaction import SHORTENED
 from athena_r1.research.datagen.faults import calls_in, final_answer
+from athena_r1.research.datagen.rewrites import Rewrites
 from athena_r1.research.datagen.sample import rendered
 from athena_r1.research.episodes import Episodes
+from athena_r1.research.stage import Stage
 from support.datagen import HALF_LIVES, KINETICS, READ, RIGHT, SEARCH, Teaching, half_life_question
-from support.model_server import ModelServer, calls, qwen3_template, shown
+from support.model_server import ModelServer, calls, failure, qwen3_template, shown
 from support.shared import require_module
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -44,6 +46,14 @@ class Reciting:
         self.prompts.append(prompt)
         usage = Usage(prompt_tokens=0, completion_tokens=0)
         return Completion(self.targets[len(self.prompts) - 1], False, usage)
+
+
+def rewriting(body):
+    spec = json.loads(shown(body).splitlines()[1])
+    names = spec["parameter"]["properties"]
+    arguments = {name: {"name": f"new_{name}", "description": "New."} for name in names}
+    rewrite = {"name": f"New{spec['name'].lower()}", "description": "New.", "arguments": arguments}
+    return json.dumps({"rewrites": [rewrite] * 5})
 
 
 def long_trace(shop):
@@ -137,18 +147,7 @@ def test_the_share_of_augmented_samples_is_adjustable(shop):
 
 def test_a_teacher_rewrites_tools_and_a_bad_reply_costs_one_batch(shop):
     def script(body):
-        text = shown(body)
-        if "terse" in text:
-            return "No."
-        spec = json.loads(text.splitlines()[1])
-        names = spec["parameter"]["properties"]
-        arguments = {name: {"name": f"new_{name}", "description": "New."} for name in names}
-        rewrite = {
-            "name": f"New{spec['name'].lower()}",
-            "description": "New.",
-            "arguments": arguments,
-        }
-        return json.dumps({"rewrites": [rewrite] * 5})
+        return "No." if "terse" in shown(body) else rewriting(body)
 
     long_trace(shop)
     with ModelServer(script) as server:
@@ -160,6 +159,35 @@ def test_a_teacher_rewrites_tools_and_a_bad_reply_costs_one_batch(shop):
     assert output.calls[0]["arguments"] == {"new_drug_name": "velotrazine"}
     assert output.thinking.strip() == f"Now New{KINETICS.lower()} can read it."
     assert shop.reasons("rewrites") == ["unusable teacher reply"] * (asked // 4)
+
+
+def test_a_sample_waits_for_a_tool_whose_rewriting_failed(shop):
+    def script(body):
+        return failure(400) if f'"{KINETICS}"' in shown(body) else rewriting(body)
+
+    shop.traces()
+    for teacher, steps in ((script, [1]), (rewriting, [1, 2, 3])):
+        with ModelServer(teacher) as server:
+            samples = shop.samples(augment=1, **server.settings("chat"))
+        assert [sample["step"] for sample in samples] == steps
+    assert calls_of(samples[1])[1]["name"] == f"New{KINETICS.lower()}"
+
+
+def test_stored_rewrites_of_format_1_are_read():
+    stage = Stage(STORED, "rewrites")
+    spec = {"name": KINETICS, "parameter": {"properties": {"drug_name": {}}}}
+    (rewrite,) = Rewrites(stage.recipe()["seed"], stage).of(spec)
+    assert (rewrite.name, rewrite.arguments["drug_name"].name) == ("label_kinetics", "medicine")
+
+
+def test_samples_of_other_traces_are_not_gone_on_with(shop):
+    shop.traces()
+    shop.samples()
+    for path in shop.folder.glob("traces.*"):
+        path.unlink()
+    long_trace(shop)
+    with pytest.raises(InputError, match="was started with traces"):
+        shop.samples()
 
 
 def test_the_card_gives_sources_teacher_counts_and_reasons(shop):

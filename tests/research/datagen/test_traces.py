@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from athena_r1.core.errors import InputError
+from athena_r1.core.errors import InputError, ModelError
 from athena_r1.research.datagen.faults import calls_in, final_answer, thoughts_in
 from athena_r1.research.stage import Stage
 from support.datagen import (
@@ -17,7 +17,7 @@ from support.datagen import (
     half_life_question,
 )
 from support.label_files import saved
-from support.model_server import ModelServer, answer, calls, failure, overflow, shown
+from support.model_server import ModelServer, Reply, answer, calls, failure, overflow, shown
 
 WRONG = answer("The elimination half-life of velotrazine is 2 hours.", "It seems short.")
 
@@ -104,8 +104,8 @@ def test_questions_on_held_out_drugs_or_other_labels_are_refused(shop, recipe, s
 def test_a_virtual_call_is_stored_as_a_real_one_and_no_hint_is_stored(shop, backend):
     (record,), server = taught(shop, Teaching(), backend=backend)
     search, found = record["trace"][1]["calls"][0], record["trace"][2]["tools"]
-    assert search["arguments"] == {"description": "pharmacokinetics of a drug", "limit": len(found)}
-    assert found[-1]["name"] == KINETICS
+    assert search["arguments"] == {"description": "pharmacokinetics of a drug", "limit": 5}
+    assert KINETICS in [spec["name"] for spec in found[:-1]]
     assert record["teacher"] == "scripted"
     solving = [shown(body) for body in server.bodies if "Take one step" in shown(body)]
     assert [text.count(HINT) for text in solving] == [1, 1, 1]
@@ -119,7 +119,14 @@ def test_a_virtual_call_whose_words_miss_the_tool_takes_the_tools_own(shop):
     vague = calls(("Tool_RAG", {"description": "storage", "tool": KINETICS}))
     (record,), _ = taught(shop, Teaching([vague, READ, RIGHT]))
     assert "pharmacokinetics" in record["trace"][1]["calls"][0]["arguments"]["description"]
-    assert record["trace"][2]["tools"][-1]["name"] == KINETICS
+    assert KINETICS in [spec["name"] for spec in record["trace"][2]["tools"]]
+
+
+@pytest.mark.parametrize(("own", "stored"), [(3, 3), ("8", 8), (0, 5), ("many", 5)])
+def test_a_teachers_limit_owes_nothing_to_the_rank_of_the_tool(shop, own, stored):
+    search = calls(("Tool_RAG", {**SEARCH.calls[0][1], "limit": own}))
+    (record,), _ = taught(shop, Teaching([search, READ, RIGHT]))
+    assert record["trace"][1]["calls"][0]["arguments"]["limit"] == stored
 
 
 @pytest.mark.parametrize("key", [{}, {"options": {}, "correct_answer": "14 hours"}])
@@ -202,6 +209,7 @@ FIND_SECOND = calls(
         ),
         ([SEARCH, READ], "too many steps"),
         ([overflow()], "too long for the teacher"),
+        ([SEARCH, Reply(finish_reason="content_filter")], "declined by the teacher"),
     ],
 )
 def test_an_unfit_trace_is_rejected_with_its_reason(shop, steps, reason):
@@ -245,3 +253,19 @@ def test_a_source_that_is_down_fails_a_question_and_does_not_reject_it(shop, dea
 def test_traces_keep_the_order_of_their_questions(shop):
     kept = shop.traces(*map(half_life_question, HALF_LIVES))
     assert [record["id"] for record in kept] == list(HALF_LIVES)
+
+
+@pytest.mark.parametrize("reply", ["OK.", ""])
+def test_a_teacher_that_is_never_understood_is_given_up(shop, reply):
+    questions = (half_life_question(id=str(number)) for number in range(200))
+    with pytest.raises(ModelError, match="no usable reply for 25 questions"):
+        taught(shop, lambda body: reply, *questions)
+    assert len(shop.reasons()) < 35
+
+
+def test_traces_of_other_questions_are_not_gone_on_with(shop):
+    saved(shop.folder / "questions.recipe.json", json.dumps({"format": 1, "seed": 1}))
+    shop.traces()
+    saved(shop.folder / "questions.recipe.json", json.dumps({"format": 1, "seed": 2}))
+    with pytest.raises(InputError, match="was started with questions"):
+        shop.traces()

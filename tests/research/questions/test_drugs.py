@@ -46,5 +46,5 @@ def test_without_recent_drugs_only_the_default_draws_lots(store_of):
     names = ["alvatinib", "belmorazole", "cravoxetam", "dorbanidine", "fuorafexan"]
     store = store_of(*(product(f"Brand{name[0]}x", name, OLD) for name in names))
     assert len(split_drugs(store).side(True)) == 1
-    assert "by lot" in split_drugs(store).method
+    assert split_drugs(store).cutoff is None
     assert split_drugs(store, 2023).side(True) == []

@@ -1,4 +1,3 @@
-import json
 import shutil
 
 import pytest
@@ -51,7 +50,7 @@ def traces(folder, tools=(DOSAGE, BOXED)):
     needs = {DOSAGE: "dose", BOXED: "boxed warning"}
     records = [trace_record(f"{n}{t}", f"{needs[t]} {n}", t) for n in range(15) for t in tools]
     with open_stage(folder, "traces", {}) as stage:
-        stage.path().write_text("".join(json.dumps(record) + "\n" for record in records))
+        stage.path().write_text("".join(record.model_dump_json() + "\n" for record in records))
     return folder
 
 
@@ -107,3 +106,12 @@ def test_search_keeps_no_vectors_of_an_earlier_model_in_the_same_folder(train, t
 def test_traces_of_one_tool_are_refused_since_they_hold_no_wrong_answer(train, tmp_path):
     with pytest.raises(InputError, match="must use two tools"):
         train(tmp_path / "out", traces(tmp_path / "few", [DOSAGE]))
+
+
+def test_a_record_that_is_no_trace_is_named(base, recipe, tmp_path, capsys, monkeypatch):
+    data = traces(tmp_path / "edited")
+    with (data / "traces.jsonl").open("a") as file:
+        file.write('{"id": "odd"}\n')
+    flags = ["--out", tmp_path / "out", "--recipe", recipe, "--rag-model", base]
+    done = run_command(capsys, monkeypatch, "train", "toolrag", data, *flags)
+    assert (done.status, "Record 31 of" in done.err) == (2, True)

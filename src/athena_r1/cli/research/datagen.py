@@ -1,5 +1,8 @@
 """`datagen`: tools, questions, traces and samples to train on."""
 
+from collections import Counter
+from contextlib import ExitStack
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -113,7 +116,7 @@ async def _traces(
         tally = await generate_traces(
             call.bench, out, seed=seed, concurrency=concurrency, limit=limit, on_tally=on_tally
         )
-    _mention_failures(call, Stage(out, "traces"), tally)
+    _mention_losses(call, Stage(out, "traces"), tally)
 
 
 async def _samples(
@@ -125,10 +128,14 @@ async def _samples(
     max_token: int | None,
     concurrency: int,
 ) -> None:
+    from athena_r1.research.datagen.rewrites import left_to_rules
     from athena_r1.research.datagen.samples import count_steps, generate_samples
+    from athena_r1.research.stage import Stage
 
-    with progress(call, "Samples", count_steps(out, limit)) as on_tally:
-        await generate_samples(
+    with ExitStack() as bars:
+        # Opened at its first use, when the bar of the rewrites has closed.
+        bar = cache(lambda: bars.enter_context(progress(call, "Samples", count_steps(out, limit))))
+        tally = await generate_samples(
             call.bench,
             out,
             seed=seed,
@@ -136,15 +143,24 @@ async def _samples(
             max_token=max_token,
             limit=limit,
             concurrency=concurrency,
-            on_tally=on_tally,
+            on_tally=lambda tally: bar()(tally),
+            rewriting=partial(progress, call, "Rewrites"),
         )
+    if count := left_to_rules(out):
+        call.out.aside(
+            f"{count:,} tools were reworded by rule, as the teacher's replies were unfit."
+        )
+    _mention_losses(call, Stage(out, "samples"), tally)
 
 
-def _mention_failures(call: Invocation, stage: "Stage", tally: "Tally") -> None:
+def _mention_losses(call: Invocation, stage: "Stage", tally: "Tally") -> None:
+    if reasons := Counter(line["reason"] for line in stage.rejections()).most_common():
+        listed = "; ".join(f"{reason} ({count:,})" for reason, count in reasons)
+        call.out.aside(f"Rejected {stage.name}: {listed}.")
     if not tally.failed:
         return
-    reason = next(stage.failures())["reason"]
-    said = f"Failed traces, which the same command tries again: {tally.failed:,}. First: {reason}"
+    said = f"Failed {stage.name}, which the same command tries again: {tally.failed:,}."
+    said += f" First: {next(stage.failures())['reason']}"
     if not (tally.kept or tally.rejected):
         raise ModelError(said)
     call.out.aside(said)

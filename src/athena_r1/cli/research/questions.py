@@ -79,12 +79,19 @@ def benchmark(
     concurrency: Concurrency = _CONCURRENCY,
 ) -> None:
     """Build benchmarks like the paper's on the held-out drugs, for `athena-r1 eval`."""
-    from athena_r1.research.questions.benchmarks import BENCHMARKS, build_benchmark, needed_for
+    from athena_r1.research.questions.benchmarks import (
+        BENCHMARKS,
+        build_benchmark,
+        count_names,
+        needed_for,
+    )
+    from athena_r1.research.questions.drugs import method_of
     from athena_r1.research.questions.generation import NoQuestionsError, open_generator
+    from athena_r1.research.stage import Stage
 
     async def build() -> None:
         generator = await open_generator(call.bench, seed, cutoff, held_out=True)
-        method, drugs = generator.split.method, len(generator.split.side(held_out=True))
+        method, drugs = method_of(generator.split.cutoff), len(generator.split.side(held_out=True))
         call.out.aside(f"Products held out: {drugs:,} ({method}).")
         for each in needed_for(name):
             title, wanted = BENCHMARKS[each].title, limit or BENCHMARKS[each].size
@@ -96,7 +103,13 @@ def benchmark(
                     raise
                 call.out.aside(f"{title} is left empty. {error}")
                 continue
-            mention_shortfall(call, tally, limit)
+            mention_shortfall(call, tally, wanted if tally.failed else limit)
+            if naming := BENCHMARKS[each].naming:
+                swapped, lacking = count_names(generator, Stage(out, each), naming)
+                call.out.aside(
+                    f"{title}: {swapped:,} of {tally.kept:,} items name the drug otherwise than "
+                    f"DrugPC-style. {lacking:,} could not take such a name, and are unchanged."
+                )
             path, writer = out / f"{each}.jsonl", generator.writer
             line = {
                 "benchmark": title,
@@ -110,7 +123,9 @@ def benchmark(
 
 
 def mention_shortfall(call: Invocation, tally: "Tally", limit: int | None) -> None:
+    if limit is None or tally.kept >= limit:
+        return
     if tally.failed:
         call.out.aside(f"{tally.failed:,} items failed. The same command tries them again.")
-    elif limit and tally.kept < limit:
+    else:
         call.out.aside(f"These labels give only {tally.kept:,} of the {limit:,} questions.")

@@ -8,7 +8,9 @@ from athena_r1.core.files import write_private
 from athena_r1.core.ledger import results_in
 from athena_r1.research.datagen.faults import calls_in, thoughts_in
 from athena_r1.research.datagen.quoting import QUOTES
+from athena_r1.research.datagen.rewrites import left_to_rules
 from athena_r1.research.datagen.traces import traces_in
+from athena_r1.research.questions.drugs import method_of
 from athena_r1.research.stage import Stage
 
 _STAGES = ("questions", "traces", "rewrites", "samples")
@@ -29,6 +31,7 @@ def write_card(folder: Path) -> None:
         *[_NO_TEACHER] * ((traces.recipe() or {}).get("teacher") == QUOTES),
         "## Teacher and settings",
         _table(["Stage", "Setting", "Value"], _settings(stages)),
+        *_remarks(folder),
         "## Counts",
         _table(
             ["Stage", "Kept", "Rejected", "Failed"],
@@ -43,7 +46,15 @@ def write_card(folder: Path) -> None:
 
 def _settings(stages: Iterable[Stage]) -> Iterator[tuple[object, ...]]:
     for stage in stages:
-        yield from ((stage.name, *setting) for setting in (stage.recipe() or {}).items())
+        own = (item for item in (stage.recipe() or {}).items() if item[0] not in _STAGES)
+        yield from ((stage.name, *setting) for setting in own)
+
+
+def _remarks(folder: Path) -> Iterator[str]:
+    if questions := Stage(folder, "questions").recipe():
+        yield f"Drugs held out: {method_of(questions.get('cutoff'))}."
+    if count := left_to_rules(folder):
+        yield f"The teacher gave no usable rewrite of {count:,} tools, which were reworded by rule."
 
 
 def _contents(traces: Stage) -> list[str]:

@@ -29,7 +29,6 @@ class HeldOut:
             raise InputError(
                 "The questions were written from other labels. Give the same --labels."
             )
-        self.method = self._split.method
 
     def found_in(self, trace: Sequence[Entry]) -> str | None:
         """A search can return such a drug, and an older drug's label can name it."""

@@ -33,10 +33,11 @@ def purpose_of(spec: ToolSpec) -> str:
     return spec["description"].partition(". ")[0].rstrip(".")
 
 
-def made_real(call: ToolCall, bench: Workbench) -> ToolCall:
-    """A virtual call as one that the real search answers with that tool, at the least `limit`.
+def made_real(call: ToolCall, bench: Workbench, *, least_limit: bool) -> ToolCall:
+    """A virtual call as one that the real search answers with that tool.
 
-    No result is forged, so a description that misses gives way to the tool's own.
+    No result is forged, so a description that misses gives way to the tool's own. The least limit
+    keeps a trace short, but gives the tool away as the last one listed.
     """
     if call["name"] != TOOL_RAG or VIRTUAL not in call["arguments"]:
         return call
@@ -45,9 +46,19 @@ def made_real(call: ToolCall, bench: Workbench) -> ToolCall:
     need = arguments.get("description")
     if tool is None or not isinstance(need, str) or not need.strip():
         return {**call, "arguments": arguments}
-    for description, depth in ((need, _NEAR_THE_TOP), (purpose_of(tool.spec), MAX_TOOLS)):
+    limits = range(1, MAX_TOOLS + 1) if least_limit else _usual_limits(call, bench)
+    near = _NEAR_THE_TOP if least_limit else max(limits[0], _NEAR_THE_TOP)
+    for description, depth in ((need, near), (purpose_of(tool.spec), MAX_TOOLS)):
         found = [other.name for other in bench.search().find(description, depth).tools]
         if tool.name in found:
-            limit = found.index(tool.name) + 1
+            limit = next(limit for limit in limits if tool.name in found[:limit])
             return {**call, "arguments": {"description": description, "limit": limit}}
     raise RejectedError("Tool_RAG does not find the tool", tool.name)
+
+
+def _usual_limits(call: ToolCall, bench: Workbench) -> list[int]:
+    """The call's own, then larger ones that owe nothing to the tool's rank."""
+    own = str(call["arguments"].get("limit"))
+    is_valid = own in map(str, range(1, MAX_TOOLS + 1))
+    first = int(own) if is_valid else min(bench.settings.step_rag_num, MAX_TOOLS)
+    return [first, *range(_NEAR_THE_TOP, MAX_TOOLS + 1, _NEAR_THE_TOP)]

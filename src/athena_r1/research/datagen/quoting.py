@@ -31,6 +31,7 @@ _FEW_PASSAGES = (1, 2, 3, 5)
 
 class QuotingRoles:
     name = QUOTES
+    least_limit = True
 
     def __init__(self, bench: Workbench, reasoner: Reasoner) -> None:
         self._bench, self.reasoner = bench, reasoner

@@ -3,7 +3,8 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from random import Random
 from typing import Annotated
@@ -14,7 +15,8 @@ from athena_r1.core.errors import ModelError
 from athena_r1.core.package_data import toml_reader
 from athena_r1.core.records import ToolSpec
 from athena_r1.research.seeds import random_for, seed_for
-from athena_r1.research.stage import Record, RejectedError, open_stage
+from athena_r1.research.stage import OnTally, Record, RejectedError, Stage, open_stage
+from athena_r1.research.stored import records_as
 from athena_r1.research.teacher import Teacher, prompt
 
 REWRITES = 20  # of each tool, as published
@@ -23,6 +25,8 @@ REWRITES = 20  # of each tool, as published
 _STYLES = ("terse", "plain and explicit", "formal, with camelCase names", "a clinician's words")
 _PART_OF_A_NAME = re.compile(r"[A-Z]?[a-z\d]+|[A-Z\d]+(?![a-z])")
 _data = toml_reader("athena_r1.research.datagen")
+
+Progress = Callable[[int], AbstractContextManager[OnTally]]  # given how many items there are
 
 
 class Wording(BaseModel):
@@ -38,27 +42,40 @@ class _Reply(BaseModel):
     rewrites: list[Rewrite]
 
 
+class _Stored(_Reply):
+    tool: str
+
+
 class Rewrites:
     """The teacher's where it gave some, and otherwise by rule."""
 
-    def __init__(self, seed: int, written: Iterable[Record] = ()) -> None:
+    def __init__(self, seed: int, stage: Stage | None = None) -> None:
         self._seed = seed
+        self._failures = _reasons_by_tool(stage.failures()) if stage else {}
         # By name and arguments, since a tool may have changed since a trace found it.
         self._by_tool: dict[tuple[str, ...], list[Rewrite]] = defaultdict(list)
-        for record in written:
-            for rewrite in _Reply.model_validate(record).rewrites:
-                self._by_tool[record["tool"], *sorted(rewrite.arguments)].append(rewrite)
+        for record in records_as(_Stored, stage) if stage else ():
+            for rewrite in record.rewrites:
+                self._by_tool[record.tool, *sorted(rewrite.arguments)].append(rewrite)
 
     def of(self, spec: ToolSpec) -> list[Rewrite]:
         rewrites = self._by_tool[spec["name"], *sorted(spec["parameter"].get("properties", {}))]
         if not rewrites:
+            if reason := self._failures.get(spec["name"]):  # so that the sample waits for it
+                raise ModelError(f"{spec['name']} could not be rewritten: {reason}")
             rng = random_for(self._seed, spec["name"])
             rewrites += (_by_rule(spec, rng) for _ in range(REWRITES))
         return rewrites
 
 
 async def write_rewrites(
-    teacher: Teacher, specs: Iterable[ToolSpec], folder: Path, *, seed: int, concurrency: int
+    teacher: Teacher,
+    specs: Sequence[ToolSpec],
+    folder: Path,
+    *,
+    seed: int,
+    concurrency: int,
+    progress: Progress,
 ) -> Rewrites:
     """The stage `rewrites`, for tools that are each given once."""
     count = REWRITES // len(_STYLES)
@@ -79,10 +96,21 @@ async def write_rewrites(
         for number, style in enumerate(_STYLES, 1)
     )
     with open_stage(folder, "rewrites", {"seed": seed, "teacher": teacher.name}) as stage:
-        tally = await stage.run(items, work, concurrency=concurrency)
-        if tally.failed and not (tally.kept or tally.rejected):
-            raise ModelError(f"No tool could be rewritten: {next(stage.failures())['reason']}")
-        return Rewrites(seed, stage.records())
+        with progress(len(specs) * len(_STYLES)) as on_tally:
+            await stage.run(items, work, concurrency=concurrency, on_tally=on_tally)
+        return Rewrites(seed, stage)
+
+
+def left_to_rules(folder: Path) -> int:
+    """How many tools the teacher answered for, and never usably."""
+    stage = Stage(folder, "rewrites")
+    others = {record.tool for record in records_as(_Stored, stage)}
+    others.update(_reasons_by_tool(stage.failures()))
+    return len(_reasons_by_tool(stage.rejections()).keys() - others)
+
+
+def _reasons_by_tool(lines: Iterable[Record]) -> Mapping[str, str]:
+    return {line["id"].rpartition("/")[0]: line["reason"] for line in lines}
 
 
 def _by_rule(spec: ToolSpec, rng: Random) -> Rewrite:

@@ -1,6 +1,7 @@
 """The stage `samples`: one for each step of each trace."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -16,7 +17,7 @@ from athena_r1.nodes.workbench import Workbench, off_loop
 from athena_r1.research.datagen.augmenting import augmented, distractors_for
 from athena_r1.research.datagen.card import write_card
 from athena_r1.research.datagen.faults import groundings_of, thoughts_in
-from athena_r1.research.datagen.rewrites import Rewrites, write_rewrites
+from athena_r1.research.datagen.rewrites import Progress, Rewrites, write_rewrites
 from athena_r1.research.datagen.sample import sample_of
 from athena_r1.research.datagen.traces import TraceRecord, traces_in
 from athena_r1.research.seeds import random_for
@@ -48,6 +49,7 @@ async def generate_samples(
     limit: int | None = None,
     concurrency: int = 4,
     on_tally: OnTally = lambda tally: None,
+    rewriting: Progress = lambda total: nullcontext(lambda tally: None),
 ) -> Tally:
     """Samples of the first `limit` traces, of which the share `augment` is augmented."""
     traces = Stage(folder, "traces")
@@ -70,13 +72,13 @@ async def generate_samples(
         return _sample(step, prompts, rewrites, max_token, seed)
 
     recipe = {"seed": seed, "augment": augment, "max_token": max_token}
-    rewriter = teacher.name if teacher else BY_RULE
-    with open_stage(folder, "samples", {**recipe, "rewriter": rewriter}) as stage:
+    made_from = {"teacher": teacher.name if teacher else BY_RULE, "traces": traces.recipe()}
+    with open_stage(folder, "samples", {**recipe, **made_from}) as stage:
         rewrites = Rewrites(seed)
         if teacher:
-            tools = _tools_in(steps())
+            tools = list(_tools_in(steps()))
             rewrites = await write_rewrites(
-                teacher, tools, folder, seed=seed, concurrency=concurrency
+                teacher, tools, folder, seed=seed, concurrency=concurrency, progress=rewriting
             )
         items = ((step.id, step) for step in steps())
         tally = await stage.run(items, work, concurrency=concurrency, on_tally=on_tally)

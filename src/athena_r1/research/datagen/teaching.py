@@ -42,6 +42,8 @@ class Verdict(BaseModel):
 
 
 class TeacherRoles:
+    least_limit = False
+
     def __init__(self, teacher: Teacher, seed: int) -> None:
         self._teacher, self._seed = teacher, seed
         self.name, self.reasoner = teacher.name, teacher.reasoner

@@ -9,6 +9,7 @@ steps live only in here, so that they cannot enter a trace.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal, Protocol
 
 from langgraph.graph import START, StateGraph
@@ -45,6 +46,7 @@ class Roles(Protocol):
 
     name: str
     reasoner: Reasoner
+    least_limit: bool  # whether Tool_RAG is asked for as few tools as hold the wanted one
 
     def shows_options(self, question: Question) -> bool: ...
 
@@ -119,7 +121,8 @@ class TraceGen:
     async def _provide(self, state: Attempt) -> dict[str, Any]:
         assert state.step is not None
         thought = state.step.thought
-        calls = [await off_loop(made_real, call, self._bench) for call in thought["calls"]]
+        real = partial(made_real, bench=self._bench, least_limit=self._roles.least_limit)
+        calls = [await off_loop(real, call) for call in thought["calls"]]
         return {"step": Step(thought_of(thought["reasoning"], calls, thought["answer"]))}
 
 

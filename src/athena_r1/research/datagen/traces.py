@@ -4,11 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
-from athena_r1.core.errors import ContextOverflowError, InputError, SourceUnavailableError
+from athena_r1.core.errors import (
+    ContextOverflowError,
+    DeclinedError,
+    InputError,
+    ModelError,
+    SourceUnavailableError,
+)
 from athena_r1.core.ledger import results_in
 from athena_r1.core.options import RunOptions
 from athena_r1.core.records import ToolSpec
@@ -26,11 +32,14 @@ from athena_r1.research.datagen.tracegen import Roles, Solver, TraceGen
 from athena_r1.research.episodes import Episodes
 from athena_r1.research.questions.question import Question
 from athena_r1.research.stage import OnTally, Record, RejectedError, Stage, Tally, open_stage
+from athena_r1.research.stored import records_as
 from athena_r1.research.teacher import find_teacher
 
 MAX_STEPS = 15
 
-Shape = TypeVar("Shape", bound=BaseModel)
+# So many questions in a row whose teacher was not understood mean that it never will be.
+_PATIENCE = 25
+_NOT_UNDERSTOOD = ("unusable teacher reply", "unusable step")
 
 
 class TraceRecord(BaseModel):
@@ -66,20 +75,32 @@ async def generate_traces(
         else QuotingRoles(bench, await bench.reasoner(Backend.QUOTES))
     )
     settings = bench.settings
-    recipe = {"seed": seed, "teacher": roles.name, "held_out": held_out.method}
+    recipe = {"seed": seed, "teacher": roles.name, "questions": questions.recipe()}
     recipe |= settings.model_dump(include={"result_budget", "rag_model"})
     writer = _Writer(bench, roles, TraceGen(bench, roles), held_out)
     with open_stage(folder, "traces", recipe) as stage:
-        items = islice(questions_in(questions), limit)
+        items = writer.while_understood(islice(questions_in(questions), limit))
         return await stage.run(items, writer.write, concurrency=concurrency, on_tally=on_tally)
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Writer:
     bench: Workbench
     roles: Roles
     tracegen: TraceGen
     held_out: HeldOut
+    wasted_in_a_row: int = 0
+
+    def while_understood(
+        self, items: Iterator[tuple[str, Question]]
+    ) -> Iterator[tuple[str, Question]]:
+        for item in items:
+            if self.wasted_in_a_row >= _PATIENCE:
+                raise ModelError(
+                    f"The teacher {self.roles.name} gave no usable reply for {_PATIENCE} questions "
+                    "in a row. Delete the folder's traces.* files, and use a better model or none."
+                )
+            yield item
 
     async def write(self, question: Question) -> Record:
         tools = await off_loop(initial_tools, question, self.bench)
@@ -90,9 +111,14 @@ class _Writer:
             await self.roles.judge(question, trace)
         except ContextOverflowError as error:
             raise RejectedError("too long for the teacher") from error
-        except RejectedError:
+        except DeclinedError as error:
+            raise RejectedError("declined by the teacher") from error
+        except RejectedError as error:
             _blame_an_outage(solver.seen)
+            is_wasted = error.reason in _NOT_UNDERSTOOD
+            self.wasted_in_a_row = self.wasted_in_a_row + 1 if is_wasted else 0
             raise
+        self.wasted_in_a_row = 0
         prompts = load_prompts("athena", self.bench.settings)
         return TraceRecord(
             id=question.id,
@@ -124,20 +150,8 @@ def _blame_an_outage(trace: Sequence[Entry]) -> None:
 
 
 def questions_in(stage: Stage) -> Iterator[tuple[str, Question]]:
-    return ((question.id, question) for question in _checked(stage, Question))
+    return ((question.id, question) for question in records_as(Question, stage))
 
 
 def traces_in(stage: Stage) -> Iterator[TraceRecord]:
-    return _checked(stage, TraceRecord)
-
-
-def _checked(stage: Stage, shape: type[Shape]) -> Iterator[Shape]:
-    for number, record in enumerate(stage.records(), 1):
-        try:
-            yield shape.model_validate(record)
-        except ValidationError as error:
-            first = error.errors()[0]
-            raise InputError(
-                f"Record {number} of {stage.path()} cannot be used: "
-                f"{'.'.join(map(str, first['loc']))}: {first['msg']}."
-            ) from None
+    return records_as(TraceRecord, stage)

@@ -10,7 +10,7 @@ from athena_r1.evidence.source import LabelSource
 from athena_r1.nodes.workbench import Workbench, off_loop
 from athena_r1.research.questions import references
 from athena_r1.research.questions.draft import Named
-from athena_r1.research.questions.generation import fill, recipe_of
+from athena_r1.research.questions.generation import fill, generated_in, recipe_of
 from athena_r1.research.questions.graph import QuestionGen
 from athena_r1.research.questions.names import brand_name, finds, generic_name, is_named, renamed
 from athena_r1.research.questions.question import Kind, Question
@@ -55,12 +55,25 @@ async def build_benchmark(
                 stage, generator, kinds, limit, concurrency, on_tally, benchmark.title
             )
 
-        async def work(record: Record) -> Record:
-            question = await off_loop(swap_name, Question(**record), naming, generator.bench)
+        async def work(plain: Question) -> Record:
+            question = await off_loop(swap_name, plain, naming, generator.bench)
             return question.model_dump() | {"benchmark": benchmark.title}
 
-        items = ((item["id"], item) for item in islice(Stage(folder, "drugpc").records(), limit))
+        drugpc = generated_in(Stage(folder, "drugpc"), generator.split)
+        items = ((question.id, question) for question in islice(drugpc, limit))
         return await stage.run(items, work, concurrency=concurrency, on_tally=on_tally)
+
+
+def count_names(generator: QuestionGen, stage: Stage, naming: Naming) -> tuple[int, int]:
+    """How many items differ from DrugPC's, and how many lack the name that they should have."""
+    source, split = generator.bench.labels(), generator.split
+    plain = {q.id: q.drugs for q in generated_in(Stage(stage.folder, "drugpc"), split)}
+    swapped = lacking = 0
+    for question in generated_in(stage, split):
+        name = naming(source.label(question.set_ids[0]), source)
+        swapped += question.drugs != plain.get(question.id)
+        lacking += question.drugs != [name]
+    return swapped, lacking
 
 
 def swap_name(question: Question, naming: Naming, bench: Workbench) -> Question:

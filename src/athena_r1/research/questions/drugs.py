@@ -43,8 +43,7 @@ class Split:
 
     drugs: dict[str, Drug]
     held_out: frozenset[str]
-    cutoff: int | None
-    method: str
+    cutoff: int | None  # None where they are drawn by lot
 
     def side(self, held_out: bool) -> list[Drug]:
         return [drug for drug in self.drugs.values() if self.holds(drug.ingredients) == held_out]
@@ -97,11 +96,16 @@ def split_drugs(source: LabelSource, cutoff: int | None = None) -> Split:
     year = PAPER_CUTOFF if cutoff is None else cutoff
     recent = frozenset(name for name, approved in first.items() if approved > year)
     if recent or cutoff is not None:
-        return Split(drugs, recent, cutoff, f"estimated first approval after {year}")
+        return Split(drugs, recent, year)
     drawn = sorted(first, key=lambda name: random_for(0, name).random())[: len(first) // _ONE_IN]
-    return Split(
-        drugs, frozenset(drawn), cutoff, f"one in {_ONE_IN} by lot, as none is newer than {year}"
-    )
+    return Split(drugs, frozenset(drawn), None)
+
+
+def method_of(cutoff: int | None) -> str:
+    """Which drugs a split's cut-off holds out, in words."""
+    if cutoff is None:
+        return f"one in {_ONE_IN} by lot, as none is newer than {PAPER_CUTOFF}"
+    return f"estimated first approval after {cutoff}"
 
 
 def approval_year(label: Label) -> int:

@@ -18,13 +18,13 @@ class Asked:
     """Only questions on the same ingredients are compared, so the work grows with their number."""
 
     def __init__(self) -> None:
-        self._stems: set[str] = set()
+        self._stems: set[int] = set()  # hashes, since a description is long
         self._by_subject: defaultdict[Hashable, list[tuple[str | None, str, str]]]
         self._by_subject = defaultdict(list)
 
     def admit(self, question: Question, subject: Hashable) -> None:
         stem, answer = _parts(question)
-        if _plain(question.question) in self._stems:
+        if hash(_plain(question.question)) in self._stems:
             raise RejectedError("duplicate")
         for category, other_stem, other_answer in self._by_subject[subject]:
             is_same_fact = answer and (category, other_answer) == (question.category, answer)
@@ -36,7 +36,7 @@ class Asked:
         self.add(question, subject)
 
     def add(self, question: Question, subject: Hashable) -> None:
-        self._stems.add(_plain(question.question))
+        self._stems.add(hash(_plain(question.question)))
         self._by_subject[subject].append((question.category, *_parts(question)))
 
 

@@ -3,16 +3,21 @@
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Self
+
+from pydantic import ValidationInfo, model_validator
 
 from athena_r1.core.errors import InputError, ModelError
 from athena_r1.nodes.workbench import Workbench, off_loop
-from athena_r1.research.questions.drugs import Split, data, split_drugs
+from athena_r1.research.questions.balance import Balance
+from athena_r1.research.questions.drugs import Split, data, method_of, split_drugs
 from athena_r1.research.questions.duplicates import Asked
 from athena_r1.research.questions.facts import templates
 from athena_r1.research.questions.graph import Plan, QuestionGen
 from athena_r1.research.questions.question import KINDS, Kind, Question
 from athena_r1.research.seeds import random_for
 from athena_r1.research.stage import OnTally, Record, RejectedError, Stage, Tally, open_stage
+from athena_r1.research.stored import records_as
 from athena_r1.research.teacher import find_teacher
 
 _TURNS = 4  # how often a teacher returns to one section of one label
@@ -48,7 +53,7 @@ async def open_generator(
     if not split.side(held_out):
         side, mend = ("held out", "an earlier") if held_out else ("left to train on", "a later")
         raise InputError(
-            f"No drug among these labels is {side} (held out: {split.method}). "
+            f"No drug among these labels is {side} (held out: {method_of(split.cutoff)}). "
             f"Give {mend} --cutoff, or more labels."
         )
     return QuestionGen(bench, split, teacher, seed, held_out)
@@ -57,11 +62,10 @@ async def open_generator(
 def recipe_of(generator: QuestionGen, kinds: Collection[Kind]) -> Record:
     return {
         "seed": generator.seed,
-        "writer": generator.writer,
+        "teacher": generator.writer,
         "kinds": sorted(set(kinds)),
         "labels": generator.split.fingerprint,
         "cutoff": generator.split.cutoff,
-        "hold_out": generator.split.method,
         "held_out": generator.held_out,
     }
 
@@ -78,8 +82,12 @@ async def fill(
     """Raises where not one question could be made."""
     graph, split, asked = generator.compile(), generator.split, Asked()
     unusable, repeated = _Waste(generator), _Waste(generator)
-    for question in map(Question.model_validate, stage.records()):
+    # A teacher's options are its own words, which seldom recur.
+    balance = Balance() if benchmark and not generator.teacher else None
+    for question in generated_in(stage, split):
         asked.add(question, _subject(question, split))
+        if balance:
+            balance.add(question)
 
     def plans() -> Iterator[tuple[str, Plan]]:
         for plan in _plans(generator, kinds):
@@ -96,8 +104,13 @@ async def fill(
 
     def admit(record: Record) -> None:
         question = Question.model_validate(record)
+        if balance:
+            balance.require(question)
         with repeated.counting(question.id):
             asked.admit(question, _subject(question, split))
+        generator.paid_for.discard(question.id)
+        if balance:
+            balance.add(question)
 
     tally = await stage.run(
         plans(), work, concurrency=concurrency, limit=limit, admit=admit, on_tally=on_tally
@@ -110,6 +123,23 @@ async def fill(
             f"The reasons are in {stage.path('rejected.jsonl')}."
         )
     return tally
+
+
+def generated_in(stage: Stage, split: Split) -> Iterator[Question]:
+    return records_as(_Generated, stage, split)
+
+
+class _Generated(Question):
+    @model_validator(mode="after")
+    def _is_whole(self, info: ValidationInfo) -> Self:
+        assert isinstance(info.context, Split)
+        if not (self.drugs and self.set_ids and self.reference_calls):
+            raise ValueError("a generated question has drugs, set_ids and reference_calls")
+        if self.set_ids[0] not in info.context.drugs:
+            raise ValueError("its first set id is not among these labels")
+        if self.correct_answer not in self.options:
+            raise ValueError("correct_answer is not the letter of an option")
+        return self
 
 
 class NoQuestionsError(InputError):
@@ -129,6 +159,7 @@ class _Waste:
             yield
         except (RejectedError, ModelError) as error:
             if plan_id in self._generator.paid_for:
+                self._generator.paid_for.remove(plan_id)
                 self._in_a_row, self._last = self._in_a_row + 1, str(error)
             raise
         self._in_a_row, self._patience = 0, _PATIENCE[1]

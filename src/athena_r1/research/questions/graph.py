@@ -59,7 +59,9 @@ class QuestionGen:
     teacher: Teacher | None
     seed: int
     held_out: bool
-    paid_for: set[str] = field(default_factory=set)  # plans that have cost a teacher's reply
+    paid_for: set[str] = field(
+        default_factory=set
+    )  # plans under way that have cost a teacher's reply
 
     @property
     def writer(self) -> str:

@@ -11,6 +11,7 @@ from sentence_transformers.sentence_transformer.losses import MultipleNegativesR
 
 from athena_r1.core.errors import InputError
 from athena_r1.core.settings import Settings
+from athena_r1.research.datagen.traces import traces_in
 from athena_r1.research.seeds import random_for
 from athena_r1.research.stage import Record
 from athena_r1.research.training import trainers
@@ -48,7 +49,7 @@ def train_retriever(
         raise InputError(f"Tool search would take {out} for ToolRAG-T1. Give another --out.")
     base = base_of(settings)
     traces, catalogue = trainers.stage_to_learn(data, "traces"), offered_catalogue(settings)
-    split = split_needs(traces.records(), catalogue, seed)
+    split = split_needs(traces_in(traces), catalogue, seed)
     config = trainers.arguments(
         SentenceTransformerTrainingArguments, "toolrag", recipe.toolrag, out, seed=seed
     )

@@ -7,8 +7,8 @@ from itertools import count, cycle
 from typing import NamedTuple
 
 from athena_r1.core.trace import TOOL_RAG, Entry
+from athena_r1.research.datagen.traces import TraceRecord
 from athena_r1.research.seeds import random_for
-from athena_r1.research.stage import Record
 from athena_r1.tools.catalogue import Catalogue
 from athena_r1.tools.search.finder import tidy_query
 from athena_r1.tools.search.need import read_need
@@ -32,12 +32,12 @@ class Split:
     held_out: Needs = field(default_factory=dict)  # by the words as they were written
 
 
-def split_needs(traces: Iterable[Record], catalogue: Catalogue, seed: int) -> Split:
+def split_needs(traces: Iterable[TraceRecord], catalogue: Catalogue, seed: int) -> Split:
     """Whole traces are held out. A tool that is no longer offered is passed over."""
     split = Split()
     for record in traces:
-        is_held_out = random_for(seed, "held out", record["id"]).random() < HELD_OUT_SHARE
-        for words, name in pairs_in(record["question"]["question"], record["trace"]):
+        is_held_out = random_for(seed, "held out", record.id).random() < HELD_OUT_SHARE
+        for words, name in pairs_in(record.question.question, record.trace):
             if (tool := catalogue.get(name)) and (query := tidy_query(words)):
                 if is_held_out:
                     split.held_out.setdefault(query, set()).add(tool.name)

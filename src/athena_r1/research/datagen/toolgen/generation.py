@@ -46,7 +46,7 @@ async def generate_tools(
     teacher = await find_teacher(bench)
     writer = teacher.name if teacher else TEMPLATES
     with (
-        open_stage(folder, STAGE, {"seed": seed, "writer": writer}) as stage,
+        open_stage(folder, STAGE, {"seed": seed, "teacher": writer}) as stage,
         closing(await off_loop(Checker, bench.settings, bench.labels)) as checker,
     ):
         graph = ToolGen(teacher, checker, seed).graph()
