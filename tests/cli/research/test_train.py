@@ -48,7 +48,9 @@ def reading_the_label(body):
     ][body["prompt"].count("<|im_start|>assistant") - 1]
 
 
-def test_one_command_runs_the_chain_and_a_second_finds_it_done(cli, labels, tmp_path, monkeypatch):
+def test_one_command_runs_the_chain_and_a_second_finds_it_done(
+    cli, labels, tmp_path, monkeypatch, caplog
+):
     require_module("trl")
     monkeypatch.setenv("ATHENA_RAG_MODEL", str(tiny_encoder(tmp_path / "encoder")))
     recipe, out = saved(tmp_path / "recipe.toml", TWO_STEPS), tmp_path / "run"
@@ -65,11 +67,16 @@ def test_one_command_runs_the_chain_and_a_second_finds_it_done(cli, labels, tmp_
 
     made = {path: path.stat().st_mtime_ns for path in out.rglob("*.safetensors")}
     assert len(made) == 3
-    assert cli(*chain).line == line
+    again = cli(*chain)
+    assert again.line == line and "stays as it is" in again.err
     assert made == {path: path.stat().st_mtime_ns for path in made}
 
     reasoner = build(backend="athena", local=True, model=str(out / "grpo"))
     assert think(reasoner, sampling=Sampling(max_new_tokens=2)).thought["raw"]
+
+    measure = ["train", "measure", "--model", out / "sft", "--local", "--labels", labels]
+    cli(*measure, "--out", "m", "--recipe", recipe, "--held-out", 1, "--cutoff", 2022)
+    assert caplog.text.count("may have seen these drugs") == 1
 
     # Figures and later stages must not outlive the weights that they came from.
     with (out / "sft/adapter_model.safetensors").open("ab") as file:
@@ -94,6 +101,13 @@ def test_a_served_model_is_measured_once_on_each_question(cli, labels, tmp_path)
         assert "| Tool_RAG, label tool, answer | 100 (34–100) |" in cli(*measure).out
     assert len(server.bodies) == 2 * 3
     assert (line["n"], line["whole_path"]["share"], line["correct"]["share"]) == (2, 1, 0)
+
+
+def test_a_model_that_its_server_lacks_is_the_models_failure(cli, labels):
+    with ModelServer() as server:
+        naming = ["--model", "absent", "--vllm-url", server.url]
+        done = cli("train", "measure", *naming, "--labels", labels, "--out", "m", "--held-out", 2)
+    assert (done.status, server.bodies) == (3, [])
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,15 @@ def failed(bench):
         (GOOD_RUN, set()),
         ([DONE], {"valid_calls", "right_tool", "grounded_arguments", "whole_path"}),
         ([SEARCH, DONE], {"right_tool", "grounded_arguments", "whole_path"}),
-        ([LOOKUP, DONE], {"valid_calls", "whole_path"}),
+        ([LOOKUP, DONE], {"valid_calls", "right_tool", "whole_path"}),
+        (
+            [call("Hm.", "x"), DONE],
+            {"valid_calls", "right_tool", "grounded_arguments", "whole_path"},
+        ),
+        (
+            [SEARCH, call("Look.", TOOL, drug_name="orbexamine"), DONE],
+            {"grounded_arguments", "whole_path"},
+        ),
         (["<tool_call>{", *GOOD_RUN], {"valid_calls"}),
         (
             [SEARCH, call("Look.", TOOL, drug_name="madeupamine"), DONE],

@@ -45,12 +45,27 @@ def test_a_clumsy_right_answer_beats_a_flawless_wrong_one(play):
         (CHOICE, "The answer is B. Acute porphyria.", 1),
         (CHOICE, "A, B or C", 0),
         (CHOICE, "The answer is A. Acute porphyria.", 0),
-        (CHOICE, "The answer is B. Also severe gout and narrow-angle glaucoma.", 0),
+        (CHOICE, "The answer is B, since severe gout is no bar to it.", 1),
+        (CHOICE, "Severe gout, acute porphyria, narrow-angle glaucoma.", 0),
     ],
 )
 def test_only_naming_the_one_right_option_is_correct(play, question, text, earned):
     attempt = play(SEARCH, LOOKUP, answer(text), question=question)
     assert scores(attempt)["correctness"] == earned
+
+
+def test_pasting_all_that_was_read_is_no_answer(play):
+    attempt = play(*GOOD_RUN)
+    (result,) = attempt.readings
+    result["content"] += " ".join(f"Sign{a}{b}." for a in "abcdefghijkl" for b in "abcdefghijkl")
+    assert scores(attempt)["correctness"] == 1
+    attempt.trace[-1]["answer"] = result["content"]
+    assert scores(attempt)["correctness"] == 0
+
+
+def test_a_junk_call_before_a_guess_only_costs(play):
+    guess = answer("Gout.")
+    assert total(play(call("Hm.", "x"), guess)) < total(play(guess))
 
 
 def test_the_key_in_a_thought_is_no_answer(play):
@@ -109,7 +124,7 @@ def test_good_calls_do_not_dilute_an_invented_name_or_a_broken_call(play):
 
 def test_a_name_is_not_grounded_by_the_refusal_that_echoes_it(play):
     again = call("The same, shorter.", TOOL, drug_name="madeupamine", limit=1)
-    assert scores(play(SEARCH, INVENTED, again, answer("Unknown.")))["grounding"] == 0.25
+    assert scores(play(SEARCH, INVENTED, again, LOOKUP, answer("Unknown.")))["grounding"] == 0.25
 
 
 @pytest.mark.parametrize(

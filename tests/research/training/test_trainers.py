@@ -11,11 +11,13 @@ from athena_r1.core.errors import InputError, SourceUnavailableError
 from athena_r1.core.options import RunOptions
 from athena_r1.core.records import nothing
 from athena_r1.models.reasoner import Sampling
+from athena_r1.research.datagen.filters import HeldOut
 from athena_r1.research.datagen.samples import generate_samples
 from athena_r1.research.datagen.traces import generate_traces
 from athena_r1.research.stage import Stage
 from athena_r1.research.training.recipe import load_recipe
 from athena_r1.research.training.sequences import Turn
+from support.label_files import saved
 from support.model_server import qwen3_template
 from support.shared import REPOSITORY
 from support.training import (
@@ -39,13 +41,14 @@ RESPACED_RUN = [SEARCH.replace('": ', '":'), LOOKUP, answer("It is for gout.")]
 
 def recipe_with(**tables):
     recipe = load_recipe(None)
-    changes = {name: getattr(recipe, name) | table for name, table in tables.items()}
-    return recipe.model_copy(update=changes)
+    given = recipe.model_dump()
+    return recipe.model_validate(given | {name: given[name] | tables[name] for name in tables})
 
 
 TWO_STEPS = recipe_with(
     sft={"max_length": 4096, "max_steps": 2, "warmup_steps": 0, "save_steps": 1},
     grpo={"max_steps": 2, "num_generations": 2, "gradient_accumulation_steps": 2},
+    runs={"max_trained_tokens": 4096},
 )
 
 
@@ -149,6 +152,27 @@ def test_sft_trains_on_the_replies_alone_after_the_prompts_that_inference_sends(
     assert len(rows) < len(samples) == 3
 
 
+@pytest.mark.parametrize("name", ["checkpoints/checkpoint-9/mine.txt", "adapter_config.json"])
+def test_a_folder_that_holds_somebodys_files_is_left_alone(tiny, data, tmp_path, name):
+    from athena_r1.research.training.sft import train_sft
+
+    theirs = saved(tmp_path / name, "{}")
+    with pytest.raises(InputError, match="already holds"):
+        train_sft(data, tiny, tmp_path, TWO_STEPS, seed=0)
+    assert [path for path in tmp_path.rglob("*") if path.is_file()] == [theirs]
+
+
+def test_the_trainer_for_gpus_has_the_same_loss(tiny, data, tuned, tmp_path, monkeypatch):
+    import trl
+
+    from athena_r1.research.training import sft
+
+    monkeypatch.setattr(sft, "_TargetsOnly", trl.SFTTrainer)
+    losses = [line["loss"] for line in sft.train_sft(data, tiny, tmp_path, TWO_STEPS, seed=0)]
+    ours = [line["loss"] for line in Stage(tuned, "training").records() if "loss" in line]
+    assert losses == pytest.approx(ours, rel=1e-2)
+
+
 def test_the_loss_at_the_targets_alone_is_the_loss_of_transformers(tiny, data, tuned):
     import torch
 
@@ -186,9 +210,10 @@ def test_sft_goes_on_after_a_kill_to_the_same_weights(tiny, data, tuned, tmp_pat
     with pytest.raises(InputError, match="seed = 0"):
         train_sft(data, tiny, tmp_path, TWO_STEPS, seed=1)
 
-    seen = []
+    seen, thriftier = [], TWO_STEPS.model_copy(deep=True)
+    thriftier.sft["activation_checkpointing"] = True
     for _ in range(2):  # The second finds the work done.
-        train_sft(data, tiny, tmp_path, TWO_STEPS, seed=0, on_step=lambda n, _: seen.append(n))
+        train_sft(data, tiny, tmp_path, thriftier, seed=0, on_step=lambda n, _: seen.append(n))
     assert seen == [1, 2]
     assert all(weight.equal(adapter(tuned)[name]) for name, weight in adapter(tmp_path).items())
 
@@ -219,6 +244,28 @@ def test_two_steps_of_grpo_move_the_adapter_with_the_loss_on_the_models_own_toke
     assert all(0 < (after[name] - before[name]).abs().max() < 1e-3 for name in before)
 
 
+def test_grpo_learns_from_replies_that_the_model_itself_draws(
+    bench, data, tuned, tmp_path, monkeypatch
+):
+    from athena_r1.research.training import grpo
+
+    monkeypatch.setitem(grpo.REWARDS, "format", lambda attempt: len(attempt.trace[1]["raw"]))
+    short = recipe_with(grpo=TWO_STEPS.grpo, runs={"max_round": 1, "max_new_tokens": 8})
+    log = grpo.train_grpo(bench, data, str(tuned), tmp_path, short, seed=0)
+    assert any(line["grad_norm"] > 0 for line in log)
+    assert not any(weight.equal(adapter(tuned)[name]) for name, weight in adapter(tmp_path).items())
+
+
+def test_a_rollout_that_meets_a_held_out_drug_teaches_nothing(
+    bench, data, tuned, scripted_rollouts, tmp_path, monkeypatch
+):
+    from athena_r1.research.training.grpo import train_grpo
+
+    monkeypatch.setattr(HeldOut, "found_in", lambda _, trace: trace[-1]["answer"] == PASSAGE)
+    train_grpo(bench, data, str(tuned), tmp_path, TWO_STEPS, seed=0)
+    assert all(weight.equal(adapter(tuned)[name]) for name, weight in adapter(tmp_path).items())
+
+
 def test_a_reply_is_scored_after_its_own_prompt_when_that_is_no_extension_of_the_last(policy):
     import torch
 
@@ -237,12 +284,12 @@ def test_a_reply_is_scored_after_its_own_prompt_when_that_is_no_extension_of_the
     ]
     keep_sequences_apart(policy)
     row = row_of(turns, end, longest=100)
-    ids = torch.tensor([[end] * 3 + row.ids + [end] * 2])  # padded as TRL pads
-    real = torch.tensor([[0] * 3 + [1] * len(row.ids) + [0] * 2])
+    ids = torch.tensor([row.ids + [end] * 2])  # padded as TRL pads
+    real = torch.tensor([[1] * len(row.ids) + [0] * 2])
     logits = policy.model(input_ids=ids, attention_mask=real, use_cache=False).logits[0]
-    together = logits[[at + 2 for at, on in enumerate(row.trained) if on]]
+    together = logits[[at - 1 for at, on in enumerate(row.trained) if on]]
     torch.testing.assert_close(together, torch.cat(alone), atol=1e-4, rtol=0)
-    assert row_of(turns, end, longest=11).ids == [1, 50, 53, 63, end, end, end, 1, 54, 64, end]
+    assert row_of(turns, end, longest=7).ids == [1, 50, 51, 60, end]  # of too long a run
 
 
 def test_a_rollout_reads_the_prompts_that_inference_sends(bench, policy):
@@ -292,7 +339,8 @@ def test_vllms_log_probabilities_line_up_with_the_tokens_that_it_drew(
         state=SimpleNamespace(global_step=0),
         vllm_generation=engine,
     )
-    batch = grpo.roll_out(bench, policy, recipe.runs, [QUESTION.model_dump_json()] * 2, trainer)
+    prompts = [QUESTION.model_dump_json()] * 2
+    batch = grpo.roll_out(bench, HeldOut(bench, {}), policy, recipe.runs, prompts, trainer)
     assert engine.generate.call_count == 3  # once a round
     for ids, mask, logprobs in zip(*map(batch.get, COLUMNS), strict=True):
         assert logprobs == [-token * on for token, on in zip(ids, mask, strict=True)]

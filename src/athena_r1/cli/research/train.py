@@ -76,6 +76,10 @@ def measure(
     if settings.local:
         _prepare_libraries()
     _write_held_out(call, out, held_out, numbers, cutoff, seed)
+    limits = f"{numbers.runs.max_round} rounds of {numbers.runs.max_new_tokens:,} tokens"
+    call.out.aside(
+        f"A run may take {limits}. Raise these in --recipe for a model that thinks long."
+    )
     summary = _measure(call, _bench(call), out, "runs", numbers, seed)
     call.out.line(summary, table_of({settings.model or "model": summary}))
 
@@ -98,10 +102,14 @@ def chain(
     numbers, base = _recipe(recipe), _student(call)
     from athena_r1.research.training.grpo import grpo_config
     from athena_r1.research.training.measuring import table_of
+    from athena_r1.research.training.trainers import has_begun
 
     grpo_config(numbers, out, seed)  # so that a mistake in it shows now, and not after SFT
     data, measured = out / "data", out / "held-out"
-    _write_data(call, data, teacher, numbers, cutoff, seed)
+    if has_begun(out / "sft"):
+        call.out.aside(f"Training has begun, so {data} stays as it is.")
+    else:
+        _write_data(call, data, teacher, numbers, cutoff, seed)
     _write_held_out(call, measured, held_out, numbers, cutoff, seed)
     _sft(call, data, base, out / "sft", numbers, seed)
     _grpo(call, data, str(out / "sft"), out / "grpo", numbers, seed)
@@ -189,7 +197,9 @@ def _write_data(
                 **shared,
             )
         with progress(call, "Traces", questions.kept) as show:
-            await generate_traces(bench, data, on_tally=show, **shared)
+            traces = await generate_traces(bench, data, on_tally=show, **shared)
+        if traces.failed:
+            call.out.aside(f"{traces.failed:,} traces failed. Training goes on without them.")
         await generate_samples(bench, data, augment=wanted.augment, **shared)
 
     run_with(bench, write)

@@ -37,6 +37,17 @@ class Attempt:
         return [r for r in results_in(self.trace) if r["call"]["name"] not in CONTROL_TOOLS]
 
     @property
+    def readings(self) -> list[ResultEntry]:
+        """The lookups that were valid and brought evidence."""
+        invalid = faults.invalid_calls(self.trace)
+        return [r for r in self.lookups if r["evidence"] and r["call"] not in invalid]
+
+    def concerns_the_question(self, result: ResultEntry) -> bool:
+        """It holds a passage of a label that the question was written from, if any was."""
+        wanted = self.question.set_ids
+        return any(not wanted or item["set_id"] in wanted for item in result["evidence"])
+
+    @property
     def invalid(self) -> int:
         return len(faults.invalid_calls(self.trace)) + faults.unreadable_replies(self.trace)
 

@@ -1,6 +1,7 @@
 """GRPO on rollouts of the product's own graph, with the loss on the model's own tokens alone."""
 
 import asyncio
+import logging
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -13,6 +14,7 @@ import trl
 from athena_r1.core.errors import InputError, SourceUnavailableError, require_extra
 from athena_r1.models.athena.model_files import adapter_digest
 from athena_r1.nodes.workbench import Workbench
+from athena_r1.research.datagen.filters import HeldOut
 from athena_r1.research.datagen.traces import questions_in
 from athena_r1.research.questions.question import Question
 from athena_r1.research.seeds import seed_for
@@ -20,6 +22,7 @@ from athena_r1.research.stage import Record
 from athena_r1.research.training import trainers
 from athena_r1.research.training.attempts import Attempt, options_for, text_of
 from athena_r1.research.training.decoding import Decoder
+from athena_r1.research.training.measuring import split_of
 from athena_r1.research.training.policy import Policy, full_name, load_policy
 from athena_r1.research.training.recipe import Recipe, Runs
 from athena_r1.research.training.rewards import REWARDS
@@ -30,6 +33,8 @@ from athena_r1.research.training.sequences import TokenSequence, Turn, sequences
 _OWN_VLLM = {"vllm_mode": "colocate", "vllm_tensor_parallel_size": 1}
 # The loss takes tokens to be drawn from the whole distribution.
 _WHOLE_DISTRIBUTION = {"top_p": 1.0, "top_k": 0, "min_p": 0.0}
+
+_log = logging.getLogger(__name__)
 
 
 def train_grpo(
@@ -43,13 +48,12 @@ def train_grpo(
     on_step: trainers.OnStep = lambda done, total: None,
 ) -> list[Record]:
     questions = trainers.stage_to_learn(data, "questions")
-    if (questions.recipe() or {}).get("held_out"):
-        raise InputError("These questions are on held-out drugs, so they are not to train on.")
     config = grpo_config(recipe, out, seed)
 
     def build() -> Any:
         if config.use_vllm:
             require_extra("vllm", "vllm")
+        held_out = HeldOut(bench, questions.recipe() or {})
         rows = ({"prompt": question.model_dump_json()} for _, question in questions_in(questions))
         prompts = trainers.on_disk(rows, out)
         if len(prompts) < (needed := config.generation_batch_size // config.num_generations):
@@ -63,15 +67,12 @@ def train_grpo(
             config,
             train_dataset=prompts,
             processing_class=policy.tokenizer,
-            rollout_func=partial(roll_out, bench, policy, recipe.runs),
+            rollout_func=partial(roll_out, bench, held_out, policy, recipe.runs),
         )
 
     same = {"model": full_name(model), "questions": trainers.digest(questions.path()), "seed": seed}
-    same |= {
-        "adapter": adapter_digest(model),
-        "runs": recipe.runs.model_dump(exclude={"concurrency"}),
-    }
-    same |= recipe.model_dump(include={"lora", "grpo", "rewards"})
+    same |= {"adapter": adapter_digest(model), "split": split_of(data)}
+    same |= recipe.model_dump(include={"lora", "grpo", "rewards", "runs"})
     return trainers.train_once(out, same, build, on_step)
 
 
@@ -92,31 +93,30 @@ def grpo_config(recipe: Recipe, out: Path, seed: int) -> Any:
 def row_of(turns: Sequence[Turn], end: int, longest: int) -> TokenSequence:
     """TRL takes one row a rollout, so its sequences stand in a row with two end tokens between.
 
-    Where they are too long together, the latest that fit are kept, and kept whole.
+    Of a run that is too long, as many of the first turns are kept as fit.
     """
-    row = TokenSequence()
-    for sequence in reversed(list(sequences_of(turns))):
-        if row.ids:
-            sequence.add([end, end], trained=False)
-        if len(sequence.ids) + len(row.ids) <= longest:
-            sequence.extend(row)
-            row = sequence
-    return row
+    for kept in range(len(turns), 0, -1):
+        row = TokenSequence()
+        for sequence in sequences_of(turns[:kept]):
+            row.add([end, end] if row.ids else [], trained=False)
+            row.extend(sequence)
+        if len(row.ids) <= longest:
+            return row
+    return TokenSequence([end, end], [0, 0], [0, 0])  # Its reward still counts in its group.
 
 
 def keep_sequences_apart(policy: Policy) -> None:
     """Make each sequence of a row start at position 0 and attend to itself alone."""
 
     def restart(module: Any, args: Any, inputs: dict[str, Any]) -> Any:
-        ids, real = inputs.get("input_ids"), inputs.get("attention_mask")
-        if ids is None or real is None:
+        if inputs.get("attention_mask") is None:  # The decoder gives its own positions.
             return None
+        ids = inputs["input_ids"]
         ends = ids == policy.tokenizer.eos_token_id
         starts = torch.zeros_like(ends)
-        starts[:, 2:] = ends[:, :-2] & ends[:, 1:-1] & ~ends[:, 2:] & real[:, :-2].bool()
+        starts[:, 2:] = ends[:, :-2] & ends[:, 1:-1] & ~ends[:, 2:]
         if not starts.any():
             return None
-        starts[:, 1:] |= real[:, 1:] > real[:, :-1]  # where the padding ends
         places = torch.arange(ids.shape[1], device=ids.device)
         positions = places - (places * starts).cummax(dim=1).values
         # Without a mask, transformers reads the bounds of packed sequences from their positions.
@@ -126,7 +126,12 @@ def keep_sequences_apart(policy: Policy) -> None:
 
 
 def roll_out(
-    bench: Workbench, policy: Policy, runs: Runs, prompts: list[str], trainer: Any
+    bench: Workbench,
+    held_out: HeldOut,
+    policy: Policy,
+    runs: Runs,
+    prompts: list[str],
+    trainer: Any,
 ) -> dict[str, Any]:
     """TRL repeats each prompt for its group, and hands what it does not know to the rewards."""
     questions = [Question.model_validate_json(prompt) for prompt in prompts]
@@ -136,19 +141,23 @@ def roll_out(
     if all(outages):
         raise SourceUnavailableError(f"No rollout could read the labels. {outages[0]}")
 
-    batch: dict[str, Any] = {"prompt_ids": [], "completion_ids": [], "env_mask": [], "logprobs": []}
     end = policy.tokenizer.eos_token_id
-    for rollout in rollouts:
-        row = row_of(rollout.turns, end, runs.max_trained_tokens)
-        if not row.ids:  # Nothing fits, but its reward still counts in its group.
-            row.add([end, end], trained=False)
-        start = row.trained.index(1) if any(row.trained) else 1
-        batch["prompt_ids"].append(row.ids[:start])
-        batch["completion_ids"].append(row.ids[start:])
-        batch["env_mask"].append(row.trained[start:])
-        batch["logprobs"].append(row.logprobs[start:])
-    judged = [None if outage else one for one, outage in zip(attempts, outages, strict=True)]
-    return batch | {"attempt": judged} | ({} if trainer.args.use_vllm else {"logprobs": None})
+    rows = [row_of(rollout.turns, end, runs.max_trained_tokens) for rollout in rollouts]
+    written = sum(len(turn.reply) for rollout in rollouts for turn in rollout.turns)
+    if lost := written - sum(sum(row.trained) for row in rows):
+        _log.warning("%d of the %d tokens written lie beyond max_trained_tokens.", lost, written)
+    # Prompts of one length need no padding, which would keep attention from its fast kernels.
+    start = min(row.trained.index(1) if any(row.trained) else 1 for row in rows)
+    return {
+        "prompt_ids": [row.ids[:start] for row in rows],
+        "completion_ids": [row.ids[start:] for row in rows],
+        "env_mask": [row.trained[start:] for row in rows],
+        "logprobs": [row.logprobs[start:] for row in rows] if trainer.args.use_vllm else None,
+        "attempt": [
+            None if outage or held_out.found_in(attempt.trace) else attempt
+            for attempt, outage in zip(attempts, outages, strict=True)
+        ],
+    }
 
 
 async def _run_all(

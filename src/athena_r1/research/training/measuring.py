@@ -1,8 +1,9 @@
 """How well a model drives the graph, on questions about drugs that were held out of training."""
 
+import logging
 from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping
-from functools import cache
+from functools import partial
 from pathlib import Path
 
 from athena_r1.core.errors import ContextOverflowError, InputError, SourceUnavailableError
@@ -33,24 +34,25 @@ MEASURES = {
 
 _Run = Callable[[str, RunOptions], Awaitable[Episode | None]]
 
+_log = logging.getLogger(__name__)
+
 
 def measures_of(attempt: Attempt, catalogue: Catalogue) -> dict[str, bool]:
     """Each is true or false of a whole run, so that making no call passes none of them."""
     trace, finished = attempt.trace, attempt.answer is not None
-    invalid = faults.invalid_calls(trace)
+    calls, invalid = faults.calls_in(trace), faults.invalid_calls(trace)
     wanted = {call["name"] for call in attempt.question.reference_calls}
-    called = {tool.name for call in faults.calls_in(trace) if (tool := catalogue.get(call["name"]))}
+    tools = (catalogue.get(call["name"]) for call in calls if call not in invalid)
+    names = faults.groundings(trace)
     # A label tool's call is valid only after Tool_RAG has found the tool.
-    read = [
-        r for r in attempt.label_lookups(catalogue) if r["evidence"] and r["call"] not in invalid
-    ]
+    read = (result for result in attempt.label_lookups(catalogue) if result in attempt.readings)
     return {
-        "valid_calls": bool(faults.calls_in(trace)) and not attempt.invalid,
-        "right_tool": bool(wanted) and wanted <= called,
-        "grounded_arguments": bool(attempt.lookups) and not faults.ungrounded_arguments(trace),
+        "valid_calls": bool(calls) and not attempt.invalid,
+        "right_tool": bool(wanted) and wanted <= {tool.name for tool in tools if tool},
+        "grounded_arguments": bool(names) and all(name.grounded for name in names),
         "finished": finished,
-        "whole_path": finished and bool(read),
-        "correct": bool(correctness(attempt)),
+        "whole_path": finished and any(map(attempt.concerns_the_question, read)),
+        "correct": correctness(attempt) == 1,
     }
 
 
@@ -66,10 +68,11 @@ async def measure(
     """Run the bench's model on the folder's questions, as the stage `name`, and sum it up."""
     settings = bench.settings
     catalogue = (await off_loop(bench.toolbox)).catalogue
-    is_here = settings.local and settings.backend is Backend.ATHENA
-    run = _in_batches(bench) if is_here else _one_by_one(bench)
+    reasoner = await bench.reasoner(settings.backend)
+    model, questions = await reasoner.name(), Stage(folder, "questions")
+    _warn_of_another_split(model, folder)
 
-    async def work(question: Question) -> Record:
+    async def work(run: _Run, question: Question) -> Record:
         episode = await run(text_of(question), options_for(runs, seed_for(seed, question.id)))
         attempt = Attempt.of(question, episode)
         if outage := attempt.outage(catalogue):
@@ -77,19 +80,30 @@ async def measure(
         conversation = episode.result.conversation if episode else []
         return {**measures_of(attempt, catalogue), "conversation": conversation}
 
-    model = await (await bench.reasoner(settings.backend)).name()
     same = {"model": model, "adapter": adapter_digest(model), "seed": seed}
     same |= runs.model_dump(include={"max_round", "max_new_tokens"})
     same |= settings.model_dump(mode="json", include={"backend", "rag_model", "result_budget"})
     with open_stage(folder, name, same) as stage:
-        questions = questions_in(Stage(folder, "questions"))
-        tally = await stage.run(questions, work, concurrency=runs.concurrency, on_tally=on_tally)
-    if tally.failed:
+        if stage.tally().kept < questions.tally().kept:
+            run = await _open(bench)
+            await stage.run(
+                questions_in(questions),
+                partial(work, run),
+                concurrency=runs.concurrency,
+                on_tally=on_tally,
+            )
+    if failed := stage.tally().failed:
         raise SourceUnavailableError(
-            f"{tally.failed} runs failed, and the same command tries them again. The first: "
+            f"{failed} runs failed, and the same command tries them again. The first: "
             f"{next(stage.failures())['reason']}"
         )
     return summary_of(stage)
+
+
+def split_of(folder: Path) -> Record:
+    """What decided which drugs a folder's questions hold out."""
+    recipe = Stage(folder, "questions").recipe() or {}
+    return {name: recipe[name] for name in ("labels", "cutoff") if name in recipe}
 
 
 def summary_of(stage: Stage) -> Record:
@@ -115,7 +129,22 @@ def _cell(share: float, interval: list[float]) -> str:
     return f"{share * 100:.0f} ({interval[0] * 100:.0f}–{interval[1] * 100:.0f})"
 
 
-def _one_by_one(bench: Workbench) -> _Run:
+def _warn_of_another_split(model: str, folder: Path) -> None:
+    trained_on = (Stage(Path(model).expanduser(), "training").recipe() or {}).get("split")
+    if trained_on and trained_on != split_of(folder):
+        _log.warning(
+            "%s was trained under other --labels or another --cutoff, so it may have seen these "
+            "drugs.",
+            model,
+        )
+
+
+async def _open(bench: Workbench) -> _Run:
+    settings = bench.settings
+    has_penalty = settings.presence_penalty or settings.repetition_penalty
+    if settings.local and settings.backend is Backend.ATHENA and not has_penalty:
+        return _in_batches(bench)
+    await (await bench.reasoner(settings.backend)).check()
     episodes = Episodes(bench)
 
     async def run(question: str, options: RunOptions) -> Episode | None:
@@ -128,18 +157,15 @@ def _one_by_one(bench: Workbench) -> _Run:
 
 
 def _in_batches(bench: Workbench) -> _Run:
-    """The weights load with the first question, so a stage that is done costs nothing."""
     from athena_r1.research.training.decoding import Decoder
     from athena_r1.research.training.policy import has_gpu, load_policy
     from athena_r1.research.training.rollouts import Rollouts
 
-    @cache
-    def rollouts() -> Rollouts:
-        policy = load_policy(bench.settings.model or PUBLISHED_MODEL, bench.settings.chat_template)
-        policy.model.to("cuda" if has_gpu() else "cpu")
-        return Rollouts(bench, policy, Decoder(policy))
+    policy = load_policy(bench.settings.model or PUBLISHED_MODEL, bench.settings.chat_template)
+    policy.model.to("cuda" if has_gpu() else "cpu")
+    rollouts = Rollouts(bench, policy, Decoder(policy))
 
     async def run(question: str, options: RunOptions) -> Episode | None:
-        return (await rollouts().run(question, options)).episode
+        return (await rollouts.run(question, options)).episode
 
     return run

@@ -15,18 +15,25 @@ from athena_r1.research.training.attempts import Attempt, shows_options
 _PER_FAULT = 0.5
 # A search for the tool, the call itself, and one second try.
 _CALLS_PER_LOOKUP = 3
+# The different words of one long passage. An answer that copies twice as many earns nothing.
+_WORDS_PER_LOOKUP = 60
+_SHORT_WORD = 3
 
 
 def correctness(attempt: Attempt) -> float:
-    """The answer gives the key and no wrong option."""
+    """The answer names the one right letter, or gives the key and no wrong option."""
     question, answer = attempt.question, attempt.answer
     if answer is None:
         return 0
-    if not (shows_options(question) and (letter := read_option(answer, question.options))):
-        return float(matches_key(answer, question))
-    # A letter does not excuse the words of other options beside it.
-    chosen = f"{answer} {question.options[letter]}"
-    return float(letter == question.correct_answer and matches_key(chosen, question))
+    if shows_options(question) and (letter := read_option(answer, question.options)):
+        return float(letter == question.correct_answer)
+    if not matches_key(answer, question):
+        return 0
+    # Pasting all that was read is the open question's way of naming every option.
+    read = {word for result in attempt.lookups for word in faults.words(result["content"])}
+    copied = {w for w in read & set(faults.words(answer)) if len(w) > _SHORT_WORD or w.isdigit()}
+    allowed = _WORDS_PER_LOOKUP * _lookups_needed(attempt)
+    return max(0, min(1, 2 - len(copied) / allowed))
 
 
 def well_formed(attempt: Attempt) -> float:
@@ -43,9 +50,7 @@ def well_formed(attempt: Attempt) -> float:
 
 def evidence(attempt: Attempt) -> float:
     """How far the answer's words come from what was read, if that was about the drugs asked of."""
-    wanted = set(attempt.question.set_ids)
-    read = {item["set_id"] for item in faults.evidence_before_answer(attempt.trace)}
-    if attempt.answer is None or (wanted and not wanted & read):
+    if attempt.answer is None or not any(map(attempt.concerns_the_question, attempt.lookups)):
         return 0
     return faults.evidence_share(attempt.trace)
 
@@ -54,8 +59,7 @@ def multi_step(attempt: Attempt) -> float:
     """Rounds that brought new evidence, or a tool that gave some, up to the question's need."""
     if attempt.answer is None:
         return 0
-    question = attempt.question
-    needed = 1 + (max(1, len(question.reference_calls)) if question.kind == "chain" else 1)
+    needed = 1 + (_lookups_needed(attempt) if attempt.question.kind == "chain" else 1)
     fruitful = {result["call"]["name"] for result in attempt.lookups if result["evidence"]}
     productive = {
         round
@@ -67,19 +71,19 @@ def multi_step(attempt: Attempt) -> float:
 
 def grounding(attempt: Attempt) -> float:
     """Names and ids given to tools had been seen in the question or in a result."""
-    if not attempt.lookups:
+    if not attempt.readings:
         return 0
     return _PER_FAULT ** len(faults.ungrounded_arguments(attempt.trace))
 
 
 def non_redundancy(attempt: Attempt) -> float:
     """No call or thought is made twice, or for nothing new, or far beyond the question's need."""
-    if not attempt.lookups:
+    if not attempt.readings:
         return 0
     trace = attempt.trace
     idle = {r["call"]["id"] for _, r, new in _news(trace) if r["status"] == "ok" and not new}
     idle |= {call["id"] for call in faults.repeated_calls(trace)}
-    allowed = _CALLS_PER_LOOKUP * max(1, len(attempt.question.reference_calls))
+    allowed = _CALLS_PER_LOOKUP * _lookups_needed(attempt)
     surplus = max(0, len(faults.calls_in(trace)) - allowed)
     return _PER_FAULT ** (max(len(idle), surplus) + len(faults.similar_thoughts(trace)))
 
@@ -93,6 +97,10 @@ REWARDS: dict[str, Callable[[Attempt], float]] = {
     "grounding": grounding,
     "non_redundancy": non_redundancy,
 }
+
+
+def _lookups_needed(attempt: Attempt) -> int:
+    return max(1, len(attempt.question.reference_calls))
 
 
 def _news(trace: list[Entry]) -> Iterator[tuple[int, ResultEntry, set[str]]]:

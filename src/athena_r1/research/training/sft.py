@@ -16,6 +16,7 @@ from athena_r1.models.athena.template import ChatTemplate
 from athena_r1.research.datagen.sample import rendered
 from athena_r1.research.stage import Record
 from athena_r1.research.training import trainers
+from athena_r1.research.training.measuring import split_of
 from athena_r1.research.training.policy import Policy, full_name, load_policy
 from athena_r1.research.training.recipe import Recipe
 from athena_r1.research.training.sequences import Turn, sequences_of
@@ -55,7 +56,8 @@ def train_sft(
         return trainer(policy.model, config, train_dataset=rows, processing_class=policy.tokenizer)
 
     same = {"model": full_name(model), "samples": trainers.digest(samples.path()), "seed": seed}
-    same |= {"adapter": adapter_digest(model), "lora": recipe.lora, "sft": recipe.sft}
+    same |= {"adapter": adapter_digest(model), "split": split_of(data)}
+    same |= {"lora": recipe.lora, "sft": recipe.sft}
     return trainers.train_once(out, same, build, on_step)
 
 

@@ -29,6 +29,14 @@ OnStep = Callable[[int, int], None]  # steps done, of how many
 
 CHECKPOINTS = "checkpoints"
 _LOG = "training"
+# These do not decide what is learnt, so a run goes on under other values.
+_FREE_TO_CHANGE = {
+    "activation_checkpointing",
+    "concurrency",
+    "ddp_timeout",
+    "save_steps",
+    "vllm_gpu_memory_utilization",
+}
 
 
 def arguments(config: Any, table: str, given: Mapping[str, Any], out: Path, **fixed: Any) -> Any:
@@ -61,6 +69,10 @@ def stage_to_learn(data: Path, name: str) -> Stage:
     return stage
 
 
+def has_begun(out: Path) -> bool:
+    return next(Stage(out, _LOG).records(), None) is not None
+
+
 def on_disk(rows: Iterator[Record], out: Path) -> Any:
     """The rows as a data set that is read from disk, so that memory stays flat. None for none."""
     if (first := next(rows, None)) is None:
@@ -83,12 +95,11 @@ def train_once(
 ) -> list[Record]:
     """Train, go on training, or find the work done. Returns the log of each step."""
     log = Stage(out, _LOG)
-    if log.recipe() is None and (out / "config.json").exists():
-        raise InputError(f"{out} already holds a model. Give another --out.")
     # Libraries print, and standard output is for results.
     with ExitStack() as held, redirect_stdout(sys.stderr):
         if is_main_process():
-            held.enter_context(open_stage(out, _LOG, recipe))
+            _require_ours(log)
+            held.enter_context(open_stage(out, _LOG, _deciding(recipe)))
         accelerate.PartialState().wait_for_everyone()
         if not any("train_runtime" in line for line in log.records()):
             _train(build(), log, on_step)
@@ -115,6 +126,21 @@ def silent(trainer: Any, on_step: OnStep) -> None:
     trainer.add_callback(_Progress(on_step))
 
 
+def _require_ours(log: Stage) -> None:
+    """Training overwrites an adapter and a README, and deletes `checkpoints/`."""
+    others = (path for path in log.folder.glob("*") if not path.match(f"*{_LOG}.*"))
+    if log.recipe() is None and (other := next(others, None)):
+        raise InputError(f"{log.folder} already holds {other.name}. Give an empty or new --out.")
+
+
+def _deciding(recipe: Record) -> Record:
+    return {
+        name: _deciding(value) if isinstance(value, dict) else value
+        for name, value in recipe.items()
+        if name not in _FREE_TO_CHANGE
+    }
+
+
 def _train(trainer: Any, log: Stage, on_step: OnStep) -> None:
     silent(trainer, on_step)
     trainer.add_callback(_Logging(log))
@@ -122,8 +148,8 @@ def _train(trainer: Any, log: Stage, on_step: OnStep) -> None:
         trainer.train(resume_from_checkpoint=resume_point(log.folder / CHECKPOINTS))
     except torch.OutOfMemoryError as error:
         raise ModelError(
-            "Training ran out of memory. In the recipe, set activation_checkpointing = true, or "
-            "lower the batch size or the lengths."
+            "Training ran out of memory. Set activation_checkpointing = true in the recipe and go "
+            "on, or start in another --out with a smaller batch or shorter lengths."
         ) from error
     trainer.save_model(str(log.folder))
     if is_main_process():
