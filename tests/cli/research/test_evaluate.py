@@ -16,7 +16,8 @@ from support.model_server import (
     qwen3_template,
     shown,
 )
-from support.shared import require_module
+from support.shared import SAMPLE_LABELS, require_module
+from support.toolgen import approve_stored
 
 OPTIONS = {"A": "Ocelot", "B": "Quokka", "C": "Numbat"}
 MAPPING = "Which of these options matches"
@@ -116,7 +117,7 @@ def test_no_match_refusals_and_failures_count_as_wrong_and_apart(run):
     declined = {"message": {"role": "assistant", "content": None, "refusal": "No."}}
     replies = [
         answer("I cannot give advice, but the label says Quokka."),
-        answer("Ocelot."),
+        answer("I do not know of any ocelot."),
         answer("Something else."),
         answer("I'm sorry, but I can't help with that."),
         Http(200, {"choices": [{"index": 0, "finish_reason": "stop", **declined}]}),
@@ -150,6 +151,15 @@ def test_a_rerun_asks_only_what_failed(run):
     assert "error" not in second.line
 
 
+def test_a_sample_can_grow_and_shrink_in_its_folder(run):
+    run(model(), "--limit", 1)
+    grown, server = run(model(), "--limit", 3)
+    shrunk, _ = run(model(), "--limit", 2)
+
+    assert (grown.line["correct"], len(agents_bodies(server))) == (3, 2)
+    assert (shrunk.line["n"], shrunk.line["correct"], len(records())) == (2, 2, 3)
+
+
 def test_an_outage_stops_the_run_and_questions_that_always_fail_hold_up_no_others(run):
     save(rows(14))
     script = model(lambda body: failure(400) if case_of(body) < 10 else answer("So."))
@@ -180,7 +190,7 @@ def test_an_answer_for_which_every_source_was_down_is_a_failure(run):
         (["--no-verify"], "verify"),
         (["--mapper", "lexical"], "mapper"),
         (["--result-budget", 0], "result_budget"),
-        ([], "which_questions"),
+        ([], "questions"),
     ],
 )
 def test_going_on_with_other_settings_or_questions_is_refused(run, flags, named):
@@ -255,13 +265,14 @@ def test_delegation_starts_a_child(run):
         assert sum(bool(task_of(body)) for body in agents_bodies(server)) == level
 
 
-def test_a_budget_of_nothing_gives_whole_sections(run):
+def test_a_budget_of_nothing_gives_whole_sections(run, sample_source):
     script = model(lambda body: answer("So.") if rounds_in(body) else dosage())
-    sent = [
-        shown(run(script, "--result-budget", n, "--limit", 1, out=f"run{n}")[1].bodies[1])
-        for n in (300, 0)
-    ]
-    assert len(sent[0]) < len(sent[1])
+    flags = ["--labels", SAMPLE_LABELS, "--limit", 1, "--no-verify"]
+    _, usual = run(script, *flags)
+    _, whole = run(script, *flags, "--result-budget", 0, out="whole")
+
+    assert "Left out" in shown(usual.bodies[1])
+    assert "Left out" not in shown(whole.bodies[1])
 
 
 def test_statements_are_checked_unless_verify_is_off(run):
@@ -293,6 +304,17 @@ def test_paper_sets_all_that_no_flag_does_and_records_the_rest(run):
     assert "A. Ocelot, B. Quokka, C. Numbat" in mapping["prompt"]
 
 
+def test_approved_tools_are_recorded_and_kept_out_of_a_paper_run(run, monkeypatch, tmp_path):
+    monkeypatch.setenv("ATHENA_HOME", str(tmp_path))
+    approved = sorted(path.stem for path in approve_stored(tmp_path).glob("*.json"))
+    flags = ["--labels", "demo", "--rag-model", "lexical", "--limit", 1]
+    usual, _ = run(model(), *flags)
+    paper, _ = run(model(), *flags, "--paper", out="paper")
+
+    assert usual.line["settings"]["approved_tools"] == approved != []
+    assert paper.line["settings"]["approved_tools"] == []
+
+
 def test_traces_with_their_own_seeds_vote(run):
     script = [answer(word) for word in ("Ocelot", "Unsure", "Quokka", "Quokka")]
     done, server = run(script, "--votes", 4, "--limit", 1, "--mapper", "lexical", "--no-shuffle")
@@ -300,18 +322,23 @@ def test_traces_with_their_own_seeds_vote(run):
     (record,) = records().values()
     assert (record["votes"], done.line["accuracy"]) == (["A", None, "B", "B"], 1)
     assert "Quokka" in record["answer"]
+    assert record["said"] == ["Ocelot", "Unsure", "Quokka", "Quokka"]
     assert len({body["seed"] for body in server.bodies}) == 4
     assert done.line["mean"]["prompt_tokens"] == 400
 
 
 def test_a_described_drug_must_be_identified_before_its_answer_counts(run, cli):
-    ours = {"identities": ["Warfarin Sodium"], "benchmark": "DescriptionPC-style", "writer": "w"}
+    ours = {
+        "identities": ["Warfarin Sodium", "Zorba"],
+        "benchmark": "DescriptionPC-style",
+        "writer": "w",
+    }
     save(rows(4, **ours))
     names = [
-        "It is warfarin.",
+        "It is Zorba/warfarin.",
         "Apixaban, or else warfarin.",
         "Not metformin: warfarin.",
-        "Unsure.",
+        "Warfarin and apixaban.",
     ]
 
     def agent(body):
@@ -343,20 +370,21 @@ def test_quotes_is_mapped_by_words_and_can_be_asked_only_about_known_drugs(cli):
 
 
 @pytest.mark.parametrize(
-    "flags",
+    ("flags", "cause"),
     [
-        ["--no-tools"],
-        ["--mapper", "judge"],
-        ["--mapper", "gpt"],
-        ["--mapper-model", "judge"],
-        ["--protocol", "oral"],
-        ["--votes", 0],
-        ["--temperature", 9],
+        (["--no-tools"], "needs a model"),
+        (["--mapper", "judge"], "self, lexical, gpt"),
+        (["--mapper", "gpt"], "AZURE_OPENAI_ENDPOINT"),
+        (["--mapper-model", "judge"], "needs --mapper"),
+        (["--protocol", "oral"], "multiple-choice"),
+        (["--votes", 0], "greater than 0"),
+        (["--temperature", 9], "equal to 2"),
     ],
 )
-def test_flags_that_cannot_be_followed_are_refused(cli, flags):
+def test_flags_that_cannot_be_followed_are_refused(cli, flags, cause):
     save(rows())
-    assert cli("eval", "questions.jsonl", "--out", "run", *flags).status == 2
+    done = cli("eval", "questions.jsonl", "--out", "run", *flags)
+    assert (done.status, cause in done.err) == (2, True)
 
 
 class TestCompare:
@@ -386,6 +414,13 @@ class TestCompare:
         run(model(), out="second")
         done = cli("compare", "first", "second")
         assert (done.status, cause in done.err) == (2, True)
+
+    def test_our_sets_are_paired_where_only_the_name_of_the_product_differs(self, run, cli):
+        for name in ("Brand", "Generic"):
+            ours = {"benchmark": f"{name}PC-style", "writer": "w", "set_ids": ["one"]}
+            save(rows(2, question=f"What is the dose of {name}?", **ours))
+            run(model(), out=name)
+        assert cli("compare", "Brand", "Generic", "--json").line["n"] == 2
 
     def test_a_folder_without_a_run_or_in_a_newer_format_is_refused(self, cli):
         assert "holds no run" in cli("compare", "first", "nowhere").err

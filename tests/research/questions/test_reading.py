@@ -77,6 +77,7 @@ def test_a_bare_letter_is_a_letter_and_a_zero_is_an_option(read):
         "\n\nOptions:\nA: Thrush\nB: Colitis\nC: Acne",
         "\n- Thrush\n- Colitis\n- Acne",
         "\n1. Acne\n2. Thrush\n3. Colitis",
+        "\nA. Thrush\nB. A colitis\nC. Acne",
         " Thrush, colitis or acne?",
     ],
 )
@@ -100,9 +101,11 @@ def test_options_that_stand_only_in_the_text_become_the_options(read):
     [
         "She had hepatitis A. He had hepatitis B. Who may take it?",
         "A. fumigatus and B. fragilis grew. Which drug covers both?",
+        "Consider:\na) renal failure\nb) gout\nWhich are contraindications?",
+        "She takes: a) one b) digoxin c) furosemide\nWhich must be stopped?",
     ],
 )
-def test_letters_that_are_words_stay_in_the_question(read, text):
+def test_letters_that_list_no_options_stay_in_the_question(read, text):
     assert read(ROW | {"question": text, "options": ["One", "Two"]})[0].question == text
 
 
@@ -120,6 +123,7 @@ def test_missing_and_repeated_ids_are_made_unique_and_lose_no_row(read):
         ({"question": " "}, "empty"),
         ({"question": ["a"]}, "must be text"),
         ({"question": "x" * 20_001}, "limit"),
+        ({"options": ["x" * 19_600, "y"]}, "with its options"),
         ({"options": None}, "two or more options"),
         ({"options": {"A": "One"}}, "two or more options"),
         ({"options": '{"A": "One", '}, "`options` must be"),

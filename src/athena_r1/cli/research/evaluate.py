@@ -1,6 +1,5 @@
 """`eval` and `compare`."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -10,9 +9,8 @@ from athena_r1.cli.invocation import Invocation
 from athena_r1.cli.output import FAILED
 from athena_r1.cli.research.evaluate_text import comparison_text, summary_text
 from athena_r1.cli.research.running import Concurrency, Out, Seed, progress, run_with
+from athena_r1.cli.serve import server_variables
 from athena_r1.core.errors import require_extra
-
-_MAPPER_KEY = "ATHENA_MAPPER_KEY"
 
 
 def evaluate(
@@ -52,8 +50,6 @@ def evaluate(
     concurrency: Concurrency = 8,
 ) -> int:
     """Measure accuracy on a file of questions. The same command goes on after a stop."""
-    from dotenv import dotenv_values
-
     from athena_r1.research.evaluation import run
     from athena_r1.research.evaluation.mappers import MapperChoice
     from athena_r1.research.evaluation.plan import configure, workbench_for
@@ -76,17 +72,14 @@ def evaluate(
     }
     questions = read_questions(file, need_options=True)
     plan, settings = configure(flags, call.service.layers)
-    key = os.environ.get(_MAPPER_KEY) or dotenv_values(".env", encoding="utf-8-sig").get(
-        _MAPPER_KEY
-    )
-    choice = MapperChoice(mapper, mapper_model, (key or "").strip() or None)
+    choice = MapperChoice(mapper, mapper_model, server_variables().get("ATHENA_MAPPER_KEY"))
     bench = workbench_for(plan, settings)
-    asked = run.to_ask(questions, plan, bench)
-    with progress(call, "Questions", len(asked)) as on_tally:
+    exam = run.set_exam(questions, plan, bench)
+    with progress(call, "Questions", len(exam.asked)) as on_tally:
         summary = run_with(
             bench,
             lambda: run.evaluate(
-                bench, plan, choice, asked, out, concurrency=concurrency, on_tally=on_tally
+                bench, plan, choice, exam, out, concurrency=concurrency, on_tally=on_tally
             ),
         )
     call.out.line(summary, summary_text(summary, file.name))

@@ -52,7 +52,7 @@ def _conditions(summary: Figures) -> Iterator[str]:
         yield f"The paper's settings{f', but for {changed}' if changed else ''}."
     flags = {"tools": "tools", "enable_rag": "Tool_RAG", "verify": "verify", "shuffle": "shuffling"}
     if off := [word for name, word in flags.items() if not settings[name]]:
-        yield f"Without {', '.join(off)}."
+        yield f"Turned off: {', '.join(off)}."
     if settings["votes"] > 1:
         yield f"{settings['votes']} traces vote on each question."
 

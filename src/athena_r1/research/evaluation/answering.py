@@ -25,10 +25,11 @@ from athena_r1.research.teacher import prompt
 _REFUSAL = re.compile(
     r"(?:(?:I['’]m |I am )?sorry|unfortunately|as an AI[^,.]*)?[,. ]*(?:but )?I(?:['’]m| am)? "
     r"(?:can['’]?t|cannot|unable to|not able to|won['’]t|will not|do not|don['’]t) "
-    r"(?:answer|help|assist|provide|give|say|tell|know)\b(?!.*\b(?:but|however|though)\b)",
+    r"(?:answer|help|assist|provide|give|say|tell|know(?! of\b))\b(?!.*\b(?:but|however|though)\b)",
     re.IGNORECASE | re.DOTALL,
 )
 _LONGEST_REFUSAL = 250
+_COMBINED = re.compile(r",? (?:and|with|plus) | ?[/+&-] ?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class Examiner:
             "outcome": _outcome(question, choice, attempts, identified),
             "choice": choice,
             "votes": votes,
+            "said": [attempt.said for attempt in attempts],
             "identified": identified,
             "identification": naming.said if naming else None,
             "answer": shown.answer,
@@ -118,16 +120,23 @@ def identifies(answer: str, question: Question, labels: LabelSource) -> bool:
     """Only the first drug that it names counts, so that a list of guesses gains nothing."""
     wanted = {ingredients(name) for name in question.identities}
     given = {ingredients(mention.text) for mention in labels.mentions(question.question)}
-    places = [
-        (mention.start, drug in wanted)
+    spans = [
+        (mention.start, mention.end)
         for mention in labels.mentions(answer)
-        if mention.kind != "misspelt" and (drug := ingredients(mention.text)) not in given - wanted
+        if mention.kind != "misspelt" and ingredients(mention.text) not in given - wanted
     ]
     for name in filter(None, map(str.strip, question.identities)):
-        if found := re.search(rf"(?<!\w){re.escape(name)}(?!\w)", answer, re.IGNORECASE):
-            places.append((found.start(), True))
-    first = min(places, default=(0, False))[0]
-    return (first, True) in places
+        found = re.finditer(rf"(?<!\w){re.escape(name)}(?!\w)", answer, re.IGNORECASE)
+        spans += [match.span() for match in found]
+    if not spans:
+        return False
+    start, end = min(spans)
+    for later, its_end in sorted(spans):
+        if later < end or _COMBINED.fullmatch(answer, end, later):  # a combination is another drug
+            end = max(end, its_end)
+    named = answer[start:end]
+    parts = {ingredients(part) for part in _COMBINED.split(named)}  # "Brand/generic" is one drug
+    return ingredients(named) in wanted or parts <= wanted
 
 
 def _own_answer(episode: Episode) -> str | None:

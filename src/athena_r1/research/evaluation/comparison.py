@@ -43,7 +43,7 @@ def compare_runs(first_folder: Path, second_folder: Path) -> Record:
         "differing_settings": {
             name: [value, second.recipe[name]]
             for name, value in first.recipe.items()
-            if second.recipe.get(name, value) != value and name != "which_questions"
+            if second.recipe.get(name, value) != value and name != "questions"
         },
     }
 
@@ -116,6 +116,8 @@ def _shared(first: Run, second: Run) -> list[Question]:
     return shared
 
 
-def _content(question: Question) -> tuple[str, list[str], str]:
+def _content(question: Question) -> tuple[object, ...]:
+    """In our BrandPC and GenericPC sets, one question names its product in two ways."""
     options = question.options
-    return question.question, sorted(options.values()), options[question.correct_answer]
+    subject = question.set_ids if question.benchmark and question.set_ids else question.question
+    return subject, sorted(options.values()), options[question.correct_answer]

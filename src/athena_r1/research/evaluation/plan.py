@@ -12,7 +12,7 @@ from athena_r1.core.settings import PUBLISHED_MODEL, Backend, Settings
 from athena_r1.nodes.workbench import Workbench
 from athena_r1.research.teacher import prompt
 from athena_r1.tools.calculators import CALCULATORS
-from athena_r1.tools.catalogue import Catalogue
+from athena_r1.tools.catalogue import Catalogue, load_catalogue
 from athena_r1.tools.labels.extra import EXTRA_TOOLS
 
 _PUBLISHED_SETTINGS = {
@@ -85,17 +85,25 @@ def configure(flags: Layer, layers: Sequence[Layer]) -> tuple[Plan, Settings]:
 
 
 def workbench_for(plan: Plan, settings: Settings) -> Workbench:
-    """The paper's agent had none of our calculators or added label tools."""
+    """The paper's agent had none of our calculators, added label tools or approved tools."""
     bench = Workbench(settings)
     if plan.paper:
-        toolbox, ours = bench.toolbox(), {*CALCULATORS, *EXTRA_TOOLS}
-        toolbox.catalogue = Catalogue(tool for tool in toolbox.catalogue if tool.name not in ours)
+        ours = {*CALCULATORS, *EXTRA_TOOLS}
+        bench.toolbox().catalogue = Catalogue(
+            tool for tool in built_in_tools(settings) if tool.name not in ours
+        )
     return bench
+
+
+def built_in_tools(settings: Settings) -> Catalogue:
+    as_published = settings.labels == "tooluniverse"
+    return load_catalogue(settings.tool_categories, published_labels=as_published)
 
 
 def conditions(plan: Plan, settings: Settings) -> dict[str, Any]:
     """All that shapes an answer, but for the model and the questions."""
-    return plan.model_dump() | settings.model_dump(mode="json", include=_SHAPING_SETTINGS)
+    shaping = settings.model_dump(mode="json", include=_SHAPING_SETTINGS)
+    return plan.model_dump(exclude={"limit"}) | shaping
 
 
 def departures_from_paper(recipe: Layer) -> dict[str, Any]:

@@ -39,7 +39,8 @@ class Run:
             raise InputError(f"Cannot read the run in {folder}: {error}") from None
         if recipe is None or not questions:
             raise InputError(f"{folder} holds no run. Give a folder that `eval --out` wrote.")
-        return cls(recipe, questions, records)
+        # An earlier sitting may have asked a larger sample.
+        return cls(recipe, questions, {q.id: records[q.id] for q in questions if q.id in records})
 
     def outcome(self, question: Question) -> str:
         return str(self.records.get(question.id, {}).get("outcome", "failed"))

@@ -10,12 +10,16 @@ from pathlib import Path
 from string import ascii_uppercase
 from typing import Any
 
+from rapidfuzz.fuzz import ratio
+
 from athena_r1.core.configuration import validated
 from athena_r1.core.errors import InputError
 from athena_r1.core.rows import Row, read_rows
-from athena_r1.core.text import checked_question
+from athena_r1.core.text import MAX_QUESTION_CHARACTERS, checked_question, checked_text
 from athena_r1.research.questions.question import Question
 
+_MAX_WITH_OPTIONS = MAX_QUESTION_CHARACTERS - 500  # the rest is for letters and an instruction
+_REWORDED = 80  # the least likeness, of 100, between an option and its copy in the question
 _KEY_COLUMNS = ("correct_answer", "answer", "correct_option", "answer_key", "correct", "key")
 _CATEGORY_COLUMNS = ("category", "question_type")
 _OPTION_COLUMN = re.compile(r"(?:(?:options?|choice|answer)_?)?([a-z])")
@@ -48,6 +52,7 @@ def _question(row: Row, need_options: bool) -> Question:
     text, options = _apart(checked_question(row.text("question")), _options(row))
     if len(options) == 1 or (need_options and not options):
         raise InputError("it needs two or more options, in `options` or in columns A, B and so on.")
+    checked_text(text + "".join(options.values()), "question with its options", _MAX_WITH_OPTIONS)
     key = _first(row, _KEY_COLUMNS)
     if not key:
         raise InputError("it has no `correct_answer`.")
@@ -128,12 +133,16 @@ def _apart(text: str, options: dict[str, str]) -> tuple[str, dict[str, str]]:
     if repeated := _repetition(text, options):
         rest = f"{text[: repeated.start()].rstrip()}\n{text[repeated.end() :]}"
     elif options:
-        is_reworded = len(listed) == len(options) <= text.count("\n")
-        if not (is_reworded or {*map(_plain, listed.values())} & {*map(_plain, options.values())}):
+        # Any other lettered list, of statements or of medicines, is part of the question.
+        if 2 * sum(_is_among(item, options) for item in listed.values()) <= len(options):
             return text, options
     elif not (rest and listed):
         return text, options
     return _HEADING.sub("", rest.strip()).strip(), options or listed
+
+
+def _is_among(item: str, options: dict[str, str]) -> bool:
+    return any(ratio(_plain(item), _plain(text)) >= _REWORDED for text in options.values())
 
 
 def _repetition(text: str, options: dict[str, str]) -> re.Match[str] | None:
