@@ -209,3 +209,12 @@ def test_set_id_names_its_own_label_even_among_copies(tmp_path, shared_home):
     copy = "0a1b2c3d-0000-4000-8000-00000000000f"
     copies = record("best", "furosemide"), record(copy, "furosemide", contraindications=None)
     assert set_ids(stocked(tmp_path, shared_home, *copies).resolve(copy.upper()).matches) == [copy]
+
+
+def test_an_aerosol_is_not_read_for_a_nebuliser_solution(tmp_path, shared_home):
+    aerosol = record("aerosol", "albuterol", route="INHALATION", forms="Inhalation aerosol")
+    nebules = record("nebules", "budesonide", route="INHALATION", forms="Inhalation suspension")
+    store = stocked(tmp_path, shared_home, aerosol, nebules)
+    assert store.resolve("albuterol inhalation solution").matches == ()
+    assert set_ids(store.resolve("budesonide inhalation suspension").matches) == ["nebules"]
+    assert "does not speak for other forms" in store.resolve("budesonide inhaler").remark

@@ -26,12 +26,14 @@ class Wanted:
         return " ".join([*words, *sorted(traits.forms)])
 
     def admits(self, profile: Profile) -> bool:
-        """Only what a label states can rule its product out, except for salt and release."""
+        """Only what a label states can rule its product out, but for salt, release and nebules."""
         asked, offered = self.traits, profile.traits
         routes = asked.implied_routes()
         forms = asked.forms
         if "orally disintegrating tablet" in forms:
             forms -= {"tablet"}
+        if "inhalation" in routes and "liquid" in forms - offered.forms:
+            return False  # what goes in a nebuliser says so, and is not dosed as an inhaler is
         if not routes_agree(routes, ["oral"]) and routes:
             forms -= {"liquid"}  # an injection or a drop may be sold as a powder
         has_form = not forms or not offered.forms or bool(forms & offered.forms)

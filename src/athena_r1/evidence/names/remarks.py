@@ -24,7 +24,9 @@ def on_choice(read: Candidate, pool: Sequence[Candidate], wanted: Wanted, by_bra
     is_local = profile.routes and not routes_agree(["oral", "injection"], profile.routes)
     is_depot = profile.routes == ("intramuscular",)
     is_slow = is_depot or profile.traits.releases == {"extended-release"}
-    if (is_local or is_slow) and not (by_brand or wanted.describe()):
+    # "Inhaled" does not say whether by aerosol, powder or nebuliser.
+    is_told = wanted.traits.forms if "inhalation" in profile.routes else wanted.describe()
+    if (is_local or is_slow) and not (by_brand or is_told):
         return f"Read {profile.name}, the only product here; it does not speak for other forms."
     return ""
 
