@@ -44,8 +44,8 @@ def main():
         print(f"{patients:,} patients, {size:.2f} GB of {options.format}")
         print(f"  simulate: {making}\n  run: {running}")
         for line in lines:
-            found = line["reason"] or "crude {:.2f}, adjusted {:.2f} ({:.2f} to {:.2f})".format(
-                line["crude_or"], line["adjusted_or"], *line["interval"]
+            found = line["reason"] or "adjusted {:.2f} ({:.2f} to {:.2f})".format(
+                line["adjusted_or"], *line["interval"]
             )
             print(f"  {line['outcome']}: planted {made['planted'][line['outcome']]}, {found}")
 

@@ -80,7 +80,8 @@ def test_concept_ids_give_a_line_and_a_report_without_a_patients_row(cli, data):
     [
         ([], "either a study file"),
         (["study.yaml", *IDS], "either a study file"),
-        (["--exposure", DRUG], "--outcome needs a concept id"),
+        (["--exposure", DRUG, "--comparator", "unexposed"], "--outcome needs a concept id"),
+        (["--exposure", DRUG, "--outcome", BLEED], "--comparator needs"),
         (["--exposure", DRUG, "--comparator", DRUG, "--outcome", BLEED], "must be different"),
     ],
 )
@@ -105,16 +106,18 @@ def test_the_password_of_postgres_reaches_no_output(cli, database):
 def test_simulated_records_repeat_with_their_seed_and_stay_marked(cli):
     for out in ("one", "two"):
         made = cli("cohort", "simulate", "--patients", 300, "--out", out, "--json").line
+    assert made.keys() == {"patients", "study", "planted", "simulated"}
     assert made["planted"]["Acute kidney failure"] == 1.8
     assert all(p.read_bytes() == Path("two", p.name).read_bytes() for p in Path("one").iterdir())
     assert "not empty" in cli("cohort", "simulate", "--out", "one").err
-    ids = ["--exposure", 2000000010, "--outcome", 2000000170]
+    ids = ["--exposure", 2000000010, "--comparator", "unexposed", "--outcome", 2000000170]
     assert cli("cohort", "run", *ids, "--data", "one", "--out", "out").out.startswith("SIMULATED")
 
 
 def test_the_demo_runs_six_hypotheses_with_their_controls_marked_as_simulated(cli):
     lines = cli("cohort", "demo", "--patients", 20_000, "--json").lines
     assert [(line["simulated"], len(line["controls"])) for line in lines] == [(True, 3)] * 6
+    assert lines[0]["interval"][0] < 1.8 < lines[0]["interval"][1]
     assert "<title>SIMULATED" in Path("cohort-demo/report.html").read_text()
 
 
@@ -130,6 +133,8 @@ def test_a_models_proposals_are_checked_and_resolved_by_code(cli, data, hypothes
         "not_listed",
         None,
     )
+    assert bleed.keys() == {"outcome", "label", "evidence", "match", "concept_id", "candidates"}
+    assert cold["candidates"][0] == {"id": 70, "name": "Cold", "domain": "Condition"}
     sent = json.dumps(server.bodies)
     assert "velotrazine in a patient with gout" in sent
     assert not any(text in sent for text in ("77000", "MRN", "2011-02"))
@@ -169,6 +174,11 @@ def test_without_a_model_the_warnings_propose_and_no_patient_table_is_needed(dat
 def test_a_label_that_was_not_read_never_counts_as_not_listing(hypothesize, arguments, state):
     done, _ = with_model(hypothesize, [answer("It may cause pancreatitis.")], *arguments)
     assert (done.line["outcome"], done.line["label"]) == ("pancreatitis", state)
+
+
+def test_a_comparators_label_that_was_not_read_is_reported(hypothesize):
+    done = hypothesize("--drug", "velotrazine", "--comparator", "zorvaquel")
+    assert "The controls were not checked against zorvaquel" in done.err
 
 
 def test_a_model_that_proposes_nothing_leaves_no_study(hypothesize):

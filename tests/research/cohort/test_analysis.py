@@ -29,11 +29,17 @@ from support.omop import (
     Omop,
     cells,
     compared_in,
+    findings_in,
     study,
 )
 from support.shared import SHARED, require
 
 START = [(DRUG, INDEX)]
+SETS = study().concept_sets | {
+    "arthritis": ConceptSet(concepts=[GOUT, SPRAIN]),
+    "bad bleed": ConceptSet(concepts=[BAD_BLEED]),
+    "class": ConceptSet(concepts=[DRUG, OTHER]),
+}
 
 
 def test_each_criterion_takes_out_its_own_patients(tmp_path):
@@ -77,13 +83,16 @@ def test_covariates_come_only_from_before_the_index_date(tmp_path):
         visits=[INDEX - 366, INDEX - 365, INDEX - 1, INDEX - 1, INDEX, INDEX + 1],
         statuses=[(1, 10), (2, 20), (3, INDEX)],
     )
+    omop.add(30, [(OTHER, INDEX)], statuses=[(4, 10)])
     planned = study(covariates=["utilisation", "socioeconomic", "gout", "sprain"])
     balance = compared_in(omop.write(tmp_path), planned).balance
     assert {row.covariate: row.exposed for row in balance} == {
         "Days with a visit": 0.5,
         "Socioeconomic status 2": 25,
+        "Socioeconomic status unknown": 75,
         "gout": 25,
         "sprain": 0,
+        "Index year": 2011,
     }
 
 
@@ -192,6 +201,58 @@ def test_a_concept_that_could_match_no_record_is_refused(tmp_path, id, message):
     omop.rows["concept"].append((98, "a source code", "Drug", "", "NDC"))
     with pytest.raises(InputError, match=message):
         compared_in(omop.write(tmp_path), planned)
+
+
+def test_holm_spans_the_comparisons(tmp_path):
+    planned = study()
+    planned.comparisons += study({"comparator": "unexposed"}).comparisons
+    first, _ = findings_in(Omop().arms().write(tmp_path), planned).comparisons
+    assert first.results[0].p_holm == pytest.approx(2 * first.results[0].p_value)
+
+
+def test_a_status_that_most_or_all_get_after_the_index_date_is_said_to_be_missing(tmp_path):
+    omop = Omop().arms().add(10, START, statuses=[(1, 1500)])
+    (result,) = compared_in(omop.write(tmp_path)).results
+    assert "nobody has a value" in result.not_adjusted_for["socioeconomic"]
+    for drug in (DRUG, OTHER):
+        for conditions in ([], [(BLEED, 500)]):
+            omop.add(5, [(drug, INDEX)], conditions, statuses=[(1, 5)])
+    (result,) = compared_in(omop.write(tmp_path)).results
+    assert "87% of the patients have no value of socioeconomic" in " ".join(result.warnings)
+
+
+@pytest.mark.parametrize(("washout", "is_warned"), [(0, True), (365, False)])
+def test_a_lookback_longer_than_the_washout_is_warned_of(tmp_path, washout, is_warned):
+    omop = Omop().arms().add(20, START, visits=[300]).add(9, START, [(BLEED, 500)], visits=[300])
+    (result,) = compared_in(omop.write(tmp_path), study(washout_days=washout)).results
+    assert ("utilisation is counted" in " ".join(result.warnings)) == is_warned
+
+
+def test_an_outcome_that_holds_the_profile_is_named_and_leaves_the_balance_to_the_next(tmp_path):
+    planned = study({"profile": "gout", "outcomes": ["arthritis", "bleed"]}, concept_sets=SETS)
+    omop = Omop().add(20, START, [(GOUT, 5)]).add(20, [(OTHER, INDEX)], [(GOUT, 5)])
+    compared = compared_in(omop.write(tmp_path), planned)
+    assert compared.warnings[0].startswith("arthritis includes gout")
+    assert (compared.balance_outcome, compared.balance[0].covariate) == ("bleed", "Age, years")
+
+
+def test_a_control_that_descends_from_the_outcome_is_warned_of(tmp_path):
+    planned = study({"negative_controls": "bad bleed"}, concept_sets=SETS)
+    compared = compared_in(Omop().arms().write(tmp_path), planned)
+    assert compared.warnings[0].startswith("The control bad bleed overlaps bleed")
+
+
+def test_a_comparator_that_holds_the_exposure_is_refused(tmp_path):
+    planned = study({"comparator": "class"}, concept_sets=SETS)
+    with pytest.raises(InputError, match="class includes drug"):
+        compared_in(Omop().arms().write(tmp_path), planned)
+
+
+def test_an_open_end_and_a_concept_without_ancestry_are_remarked_on(tmp_path):
+    omop = Omop().arms().add(1, periods=[(0, 2_000_000)])
+    open_end, ancestry = findings_in(omop.write(tmp_path)).remarks
+    assert "end in the future" in open_end
+    assert "no row for quorafen (20), so" in ancestry
 
 
 def independent_fit(tables, exposure, comparator, outcome, washout, follow_up, covariates):

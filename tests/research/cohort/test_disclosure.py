@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from athena_r1.research.cohort.disclosure import Balance, Disclosure
+from athena_r1.research.cohort.disclosure import Disclosure
 from support.omop import (
     BLEED,
     DRUG,
@@ -59,12 +59,27 @@ def test_a_few_prior_outcomes_show_neither_in_attrition_nor_beside_a_control(tmp
     assert {(step.exposed, step.comparator) for step in compared.attrition} == {(None, 70)}
     assert cells(bleed) == (20, 70, 10, 70)
     assert (*cells(sprain), sprain.crude_or) == (None, None, 10, 70, None)
+    assert "crude odds ratio are withheld" in sprain.warnings[-1]
     assert sprain.adjusted_or == pytest.approx(1, abs=0.1)
 
 
-def test_a_covariate_with_a_small_category_is_withheld_whole(tmp_path):
+def test_a_small_category_cannot_be_had_by_adding_up_the_others(tmp_path):
     omop = Omop().add(3, [(DRUG, INDEX)], sex=MALE, visits=[INDEX - 1])
     omop.add(30, [(DRUG, INDEX)], sex=FEMALE).add(30, [(DRUG, INDEX)], sex=8551)
-    age, *rest = compared_in(omop.add(60, [(OTHER, INDEX)]).write(tmp_path)).balance
-    assert age.exposed == 68
-    assert rest == [Balance("sex"), Balance("utilisation")]
+    balance = compared_in(omop.add(60, [(OTHER, INDEX)]).write(tmp_path)).balance
+    assert {row.covariate: row.exposed for row in balance} == {
+        "Age, years": 68,
+        "Female": 47.6,
+        "Sex unknown or other": None,
+        "Days with a visit": None,
+        "Index year": 2011,
+    }
+
+
+@pytest.mark.parametrize(("men", "shown"), [(8, 90), (1, None)])
+def test_a_trifle_hides_neither_the_other_categories_nor_the_imbalance(tmp_path, men, shown):
+    omop = Omop().add(90, [(DRUG, INDEX)], sex=FEMALE).add(men, [(DRUG, INDEX)], sex=MALE)
+    omop.add(2, [(DRUG, INDEX)], sex=8551).add(60, [(OTHER, INDEX)])
+    compared = compared_in(omop.write(tmp_path))
+    assert [row.exposed for row in compared.balance[1:3]] == [shown, None]
+    assert compared.warnings[0].endswith("adjustment may not suffice: Female.")

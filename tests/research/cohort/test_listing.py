@@ -49,3 +49,11 @@ def test_a_class_is_not_given_the_effects_of_a_combinations_other_ingredient(tmp
     (path := tmp_path / "labels.json").write_text(json.dumps({"results": records}))
     labels = labels_of(open_labels(Settings(labels=str(path), home=tmp_path)), "beta blocker", [])
     assert labels.warned_of() == ["bradycardia"]
+
+
+def test_not_listed_says_which_form_of_the_drug_was_read(tmp_path):
+    drops = record("velolol", warnings=["Stinging may occur."])
+    drops["openfda"]["route"] = ["OPHTHALMIC"]
+    (path := tmp_path / "labels.json").write_text(json.dumps({"results": [drops]}))
+    labels = labels_of(open_labels(Settings(labels=str(path), home=tmp_path)), "velolol", [])
+    assert "does not speak for other forms" in labels.listing("bradycardia").basis

@@ -75,6 +75,21 @@ def test_parquet_parts_in_folders_give_the_clean_result(omop, clean, tmp_path):
     assert compared_in(tmp_path) == clean
 
 
+@pytest.mark.parametrize("zipped", [False, True])
+def test_an_optional_table_of_no_bytes_is_absent(omop, tmp_path, zipped):
+    folder = omop.write(tmp_path / "cdm")
+    (folder / "death.csv").write_bytes(b"")
+    findings = findings_in(shutil.make_archive(folder, "zip", folder) if zipped else folder)
+    assert "no table death" in findings.remarks[0]
+
+
+def test_files_that_are_read_as_one_table_are_named(omop, tmp_path):
+    table = omop.write(tmp_path) / "drug_exposure.csv"
+    later = table.rename(tmp_path / "drug_exposure_20240601.csv")
+    shutil.copy(later, tmp_path / "drug_exposure_20240101.csv")
+    assert findings_in(tmp_path).remarks[-1].startswith("2 files, drug_exposure_20240101.csv to")
+
+
 def test_stray_quotes_in_athenas_vocabulary_hide_no_concept(omop, clean, tmp_path):
     header, *rows = omop.tables()["concept"]
     rows = [header, (1, '"Walking pneumonia', "Condition", "S", "x"), *rows]

@@ -37,6 +37,13 @@ def test_any_text_is_written_so_that_it_stays_text(tmp_path_factory, text):
         ("format: 1", "", "Add the line `format: 1`"),
         ("030", "-1", "line 4, washout_days: Input should be greater"),
         ("030", "yes", "line 4, washout_days"),
+        ("030", "", "line 4, washout_days: give a number"),
+        (
+            "concept_sets:",
+            "  - {exposure: velotrazine, comparator: unexposed, profile: gout, outcomes: sprain}\n"
+            "concept_sets:",
+            "line 21, comparisons: an earlier one has the same drugs and profile",
+        ),
         ("comparator:", "comparater:", "line 13, comparisons.comparater: there is no such field"),
         ("seed: 3", "min_cell: 1", "line 10: min_cell is given twice"),
         ("[sprain]", "[strain]", "line 20, comparisons.negative_controls: 'strain' is not under"),

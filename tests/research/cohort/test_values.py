@@ -69,14 +69,15 @@ def test_ids_keep_every_digit(ids, spelling):
 
 
 def test_the_exponents_and_nulls_that_r_writes_are_read():
-    assert whole_numbers(pa.array(["1e+05", "1.2e+07", "NA"])).to_pylist() == [
+    assert whole_numbers(pa.array(["1e+05", "1.2e+07", "1.118084e+06", "NA"])).to_pylist() == [
         10**5,
         12 * 10**6,
+        1118084,
         None,
     ]
 
 
-@pytest.mark.parametrize("text", ["12.5", "1.23457E+11", "1.000", "abc", "9" * 19])
+@pytest.mark.parametrize("text", ["12.5", "1.23457E+11", "1.11808e+06", "1.000", "abc", "9" * 19])
 def test_an_id_that_may_have_lost_digits_is_refused(text):
     with pytest.raises(UnreadableError):
         whole_numbers(pa.array(["1", text]))

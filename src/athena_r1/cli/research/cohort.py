@@ -107,7 +107,7 @@ def run(
         planned = written or study_of_ids(
             records,
             _concept_id("--exposure", exposure),
-            None if comparator in (None, "unexposed") else _concept_id("--comparator", comparator),
+            _comparator_id(comparator),
             _concept_id("--outcome", outcome),
         )
         windows = {"washout_days": washout, "follow_up_days": follow_up}
@@ -171,9 +171,18 @@ def _concept_id(flag: str, text: str | None) -> int:
     return id
 
 
+def _comparator_id(text: str | None) -> int | None:
+    """None is the unexposed: the weaker design, so never the result of a forgotten flag."""
+    from athena_r1.research.cohort.study import UNEXPOSED
+
+    if text is None:
+        raise InputError(f"--comparator needs another drug's concept id, or `{UNEXPOSED}`.")
+    return None if text.strip().lower() == UNEXPOSED else _concept_id("--comparator", text)
+
+
 def _run_and_report(call: Invocation, records: "Records", study: "Study", out: Path) -> None:
     from athena_r1.core.files import private_folder
-    from athena_r1.research.cohort import wording
+    from athena_r1.research.cohort import published, wording
     from athena_r1.research.cohort.analysis import run_study
     from athena_r1.research.cohort.report import write_report
     from athena_r1.research.cohort.results import CAVEAT, SIMULATED
@@ -184,6 +193,8 @@ def _run_and_report(call: Invocation, records: "Records", study: "Study", out: P
     for compared in findings.comparisons:
         for result in compared.hypotheses:
             text = wording.summary(compared, result, findings.simulated)
-            call.out.line(compared.line(result, findings.simulated), text)
-    notes = [wording.design(study), *findings.remarks, CAVEAT, *[SIMULATED] * findings.simulated]
+            call.out.line(published.line(findings, compared, result), text)
+    notes = [wording.design(study), *findings.remarks, CAVEAT]
+    if findings.simulated:
+        notes.append(SIMULATED)
     call.out.aside("\n".join([*notes, f"The report is {page}"]))

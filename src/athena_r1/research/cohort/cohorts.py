@@ -19,7 +19,7 @@ _EXPOSED = """
     FROM first_of($exposure)
 """
 # Everyone is dealt the index date of one exposed patient, whatever their own record says. Those
-# who start the drug later stay in: to ask who never does would be to look into the future.
+# who start the drug later enter too: to ask who never does would be to look into the future.
 _UNEXPOSED = """
     WITH dates AS (
         SELECT index_date, row_number() OVER (ORDER BY index_date) - 1 AS ticket
@@ -131,9 +131,13 @@ def outcome_days(records: Records, outcome: str) -> pd.Series:
 
 def _criteria(study: Study, comparison: Comparison) -> dict[str, str]:
     is_active = comparison.comparator != UNEXPOSED
+    untreated = (
+        "No record of the other drug by the index date"
+        if is_active
+        else "No record of the drug by the index date, if unexposed"
+    )
     criteria = {
-        f"No record of {'the other' if is_active else 'the'} drug by the index date"
-        + ("" if is_active else ", if unexposed"): "switch_day IS NULL OR switch_day > 0",
+        untreated: "switch_day IS NULL OR switch_day > 0",
         "In the table person, with a year of birth": (
             "year_of_birth BETWEEN 1800 AND year(index_date)"
         ),

@@ -31,6 +31,14 @@ class Concept:
 class Expanded:
     named: list[Concept]
     members: frozenset[int]
+    unlinked: list[Concept]  # whose descendants were wanted, and that concept_ancestor lacks
+
+    def holds(self, other: "Expanded") -> bool:
+        return other.members <= self.members
+
+    @property
+    def tables(self) -> list[str]:
+        return sorted(EVENT_TABLES[domain][0] for domain in self.domains)
 
     @property
     def domains(self) -> set[str]:
@@ -65,8 +73,8 @@ def named_concepts(records: Records, ids: Collection[int]) -> dict[int, Concept]
 
 
 def descendants(records: Records, ids: Collection[int]) -> dict[int, set[int]]:
-    """Each concept counts among its own."""
-    families = {id: {id} for id in ids}
+    """As concept_ancestor has them. A whole one has each concept among its own."""
+    families: dict[int, set[int]] = {id: set() for id in ids}
     if ids:
         records.load(
             "family",
@@ -85,12 +93,13 @@ def expand(records: Records, sets: Mapping[str, ConceptSet]) -> dict[str, Expand
     families = descendants(records, {id for n in sets if sets[n].descendants for id in ids[n]})
 
     def members(listed: list[int], whole: bool) -> frozenset[int]:
-        return frozenset(member for id in listed for member in (families[id] if whole else {id}))
+        return frozenset(listed).union(*(families[id] for id in listed if whole))
 
     return {
         name: Expanded(
             [concepts[id] for id in one.concepts],
             members(one.concepts, one.descendants) - members(one.exclude, one.descendants),
+            [concepts[id] for id in one.concepts if one.descendants and not families[id]],
         )
         for name, one in sets.items()
     }

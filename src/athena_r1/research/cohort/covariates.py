@@ -53,6 +53,7 @@ class Term:
     values: Numbers  # NaN where unknown
     is_share: bool = False  # of 0 and 1
     is_count: bool = False  # enters the model as log(1 + x)
+    marks_unknown: bool = False  # those for whom the covariate has no value
 
     def unusual(self) -> Mask:
         """Those with a known value other than the commonest."""
@@ -106,7 +107,7 @@ def _terms(records: Records, name: str, lookback: int) -> Iterator[Term]:
     elif name == "sex":
         sexes = numbers("coalesce(gender_concept_id, 0)")
         yield Term(name, "Female", (sexes == FEMALE).astype(float), is_share=True)
-        yield from _level(name, "Sex unknown or other", ~np.isin(sexes, (MALE, FEMALE)))
+        yield from _unknown(name, "Sex unknown or other", ~np.isin(sexes, (MALE, FEMALE)))
     elif name == "utilisation":
         days = numbers(
             "coalesce(recorded, 0)", _DAYS_BEFORE.format(table="visits"), lookback=lookback
@@ -116,22 +117,22 @@ def _terms(records: Records, name: str, lookback: int) -> Iterator[Term]:
         yield from _status_terms(per_patient(records, "status", _LATEST_STATUS).status)
 
 
-def _level(covariate: str, label: str, members: Mask) -> Iterator[Term]:
+def _unknown(covariate: str, label: str, members: Mask) -> Iterator[Term]:
     if members.any():
-        yield Term(covariate, label, members.astype(float), is_share=True)
+        yield Term(covariate, label, members.astype(float), is_share=True, marks_unknown=True)
 
 
 def _status_terms(statuses: pd.Series) -> Iterator[Term]:
     name, label = "socioeconomic", "Socioeconomic status"
-    if statuses.nunique() > MOST_LEVELS:
+    counts = statuses.value_counts().sort_index()
+    if len(counts) > MOST_LEVELS:
         yield Term(name, label, statuses.astype(float).to_numpy())
-        yield from _level(name, f"{label} unknown", statuses.isna().to_numpy())
-        return
-    levels = statuses.astype(object).fillna("unknown")
-    counts = levels.value_counts().sort_index()
-    for level in counts.index:
-        if level != counts.idxmax():
-            yield from _level(name, f"{label} {level}", (levels == level).to_numpy())
+    else:
+        for level in counts.index:
+            if level != counts.idxmax():
+                members = statuses.isin([level]).to_numpy(float)
+                yield Term(name, f"{label} {level}", members, is_share=True)
+    yield from _unknown(name, f"{label} unknown", statuses.isna().to_numpy())
 
 
 def _load_statuses(records: Records, study: Study) -> str | None:

@@ -6,18 +6,14 @@ from itertools import groupby
 
 import numpy as np
 
+from athena_r1.research.cohort.cohorts import Step
 from athena_r1.research.cohort.covariates import Mask, Term
+from athena_r1.research.cohort.results import Balance, Compared
 
-
-@dataclass(frozen=True)
-class Balance:
-    """Means, or percentages. All three figures are None where they are withheld."""
-
-    covariate: str
-    is_share: bool = False
-    exposed: float | None = None
-    comparator: float | None = None
-    smd: float | None = None  # also None where neither arm varies, and they differ
+_WITHHELD_SIZE = (
+    "Counts and the crude odds ratio are withheld: beside another outcome's, they would show how "
+    "few patients had an outcome before the index date."
+)
 
 
 @dataclass(frozen=True)
@@ -52,24 +48,62 @@ class Disclosure:
                 shown.add(count)
         return hidden
 
+    def withhold_sizes(self, compared: Compared) -> None:
+        results, cohort = compared.results, compared.attrition[-1]
+        exposed = self.hidden_sizes(cohort.exposed or 0, [n for r in results if (n := r.exposed_n)])
+        others = self.hidden_sizes(
+            cohort.comparator or 0, [n for r in results if (n := r.comparator_n)]
+        )
+        for result in results:
+            if result.exposed_n in exposed or result.comparator_n in others:
+                result.crude_or = result.crude_interval = None
+                result.warnings.append(_WITHHELD_SIZE)
+            if result.exposed_n in exposed:
+                result.exposed_n = result.exposed_events = None
+            if result.comparator_n in others:
+                result.comparator_n = result.comparator_events = None
+
+    def withhold_steps(self, comparisons: Sequence[Compared]) -> None:
+        """Comparisons can share their first steps, so what one withholds, all do."""
+        hidden: set[int] = set()
+        for compared in comparisons:
+            steps, results = compared.attrition, compared.results
+            hidden |= self.hidden_steps(
+                [step.exposed or 0 for step in steps], (r.exposed_n or 0 for r in results)
+            )
+            hidden |= self.hidden_steps(
+                [step.comparator or 0 for step in steps], (r.comparator_n or 0 for r in results)
+            )
+        for compared in comparisons:
+            compared.attrition = [
+                Step(s.criterion, *(None if n in hidden else n for n in (s.exposed, s.comparator)))
+                for s in compared.attrition
+            ]
+
     def balance(self, terms: Sequence[Term], exposed: Mask) -> list[Balance]:
-        """A covariate is shown whole or not at all, since its categories add up."""
         rows = []
-        for covariate, grouped in groupby(terms, lambda term: term.covariate):
+        for _, grouped in groupby(terms, lambda term: term.covariate):
             group = list(grouped)
-            if any(self._reveals([t.among(arm) for t in group]) for arm in (exposed, ~exposed)):
-                rows.append(Balance(covariate))
-            else:
-                rows += [_compared(term, exposed) for term in group]
+            shown = self._showable(group, (exposed, ~exposed))
+            rows += [_compared(t, exposed) if t.label in shown else Balance(t.label) for t in group]
         return rows
 
-    def _reveals(self, terms: Sequence[Term]) -> bool:
+    def _showable(self, terms: Sequence[Term], arms: tuple[Mask, Mask]) -> set[str]:
+        """Of one covariate. Its categories add up, so those left out must not be few either."""
+        safe = [term for term in terms if not any(self._reveals(term.among(arm)) for arm in arms)]
+        shares = sorted((t for t in safe if t.is_share), key=lambda term: term.values.sum())
+        while shares and self.is_small(*(_in_none_of(shares, arm) for arm in arms)):
+            del shares[0]
+        return {term.label for term in (*shares, *(t for t in safe if not t.is_share))}
+
+    def _reveals(self, term: Term) -> bool:
         """A mean, like a percentage, gives away how few differ from the usual value."""
-        size = len(terms[0].values)
-        in_no_category = size - sum(int(term.values.sum()) for term in terms if term.is_share)
-        unusual = [int(term.unusual().sum()) for term in terms]
-        is_unknown = not all(term.known().any() for term in terms)
-        return is_unknown or self.is_small(size, in_no_category, *unusual)
+        known = int(term.known().sum())
+        return not known or self.is_small(known, int(term.unusual().sum()))
+
+
+def _in_none_of(categories: Sequence[Term], arm: Mask) -> int:
+    return int(arm.sum() - sum(term.values[arm].sum() for term in categories))
 
 
 def _compared(term: Term, exposed: Mask) -> Balance:

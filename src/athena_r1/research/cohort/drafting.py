@@ -11,7 +11,7 @@ from athena_r1.core.text import checked_text
 from athena_r1.evidence.names import ingredients_of
 from athena_r1.evidence.source import LabelSource
 from athena_r1.nodes.workbench import Workbench, off_loop
-from athena_r1.research.cohort import spelling, wording
+from athena_r1.research.cohort import published, spelling, wording
 from athena_r1.research.cohort.listing import Labels, labels_of
 from athena_r1.research.cohort.proposals import Proposal, propose
 from athena_r1.research.cohort.study import UNEXPOSED, Comparison, ConceptSet, Outcome, Study
@@ -28,6 +28,7 @@ class Draft:
     study: Study
     matches: dict[str, Match]
     families: dict[int, set[int]]
+    labels: list[Labels]  # the drug's, and the comparator's
 
     def write(self, path: Path) -> None:
         write_study(path, self.study, {name: self._shown(m) for name, m in self.matches.items()})
@@ -42,7 +43,7 @@ class Draft:
                 "evidence": outcome.evidence,
                 "match": match.state,
                 "concept_id": match.concept and match.concept.id,
-                "candidates": [] if match.concept else [vars(one) for one in match.concepts],
+                "candidates": list(map(published.concept, match.candidates)),
             }
             head = f"**{outcome.name}**: {wording.LABEL_STATES[outcome.label]}"
             yield line, "\n  ".join([head, *self._shown(match), *outcome.evidence]) + "\n"
@@ -51,6 +52,9 @@ class Draft:
         comparison = self.study.comparisons[0]
         for name in (*comparison.drugs(), *comparison.profile):
             yield "\n  ".join([f"{name}:", *self._shown(self.matches[name])])
+        for name, labels in zip(comparison.drugs(), self.labels, strict=True):
+            if labels.gap:
+                yield f"The controls were not checked against {name}. {labels.gap.basis}"
         if not comparison.positive_controls or not comparison.negative_controls:
             yield "Positive or negative controls could not be suggested. Add your own."
         if unresolved := self.study.unresolved():
@@ -58,7 +62,8 @@ class Draft:
 
     def _shown(self, match: Match) -> list[str]:
         if match.concept:
-            return [f"{match.concept}; descendants: {len(self.families[match.concept.id]) - 1:,}"]
+            head = f"{match.concept}; descendants: {len(self.families[match.concept.id]) - 1:,}"
+            return [head, *(f"Also matched, and not used: {one}" for one in match.candidates)]
         head = f"{match.state.upper()}. " + (
             "Candidates:" if match.concepts else "No name is near."
         )
@@ -78,7 +83,13 @@ async def draft_study(
         raise InputError("The drug, the comparator and the conditions must all differ.")
     source = await off_loop(bench.labels)
     own, *others = [_labels(source, terms, match) for match in drugs]
-    proposals = await propose(bench, _asked(drugs[0], own), [c.term for c in conditions], limit)
+    proposals = await propose(
+        bench,
+        _asked(drugs[0], own),
+        [condition.term for condition in conditions],
+        limit,
+        is_coded=lambda name: terms.find(name, "Condition").state != "unmatched",
+    )
     by_name = {proposal.outcome: proposal for proposal in proposals}
     proposed = _distinct((terms.find(name, "Condition") for name in by_name), given)
     if not proposed:
@@ -102,7 +113,8 @@ async def draft_study(
     sets = {n: ConceptSet(concepts=[m.concept.id] if m.concept else []) for n, m in matches.items()}
     title = f"Adverse events after {comparison.exposure}"
     families = terms.families([match.concept for match in matches.values() if match.concept])
-    return Draft(Study(title=title, comparisons=[comparison], concept_sets=sets), matches, families)
+    study = Study(title=title, comparisons=[comparison], concept_sets=sets)
+    return Draft(study, matches, families, [own, *others])
 
 
 def _labels(source: LabelSource, terms: Terms, drug: Match) -> Labels:

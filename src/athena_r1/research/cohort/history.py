@@ -1,6 +1,7 @@
 """Loads what a study needs to know of each patient: `people`, `periods` and `events`."""
 
 from collections.abc import Mapping
+from datetime import date
 
 import pyarrow as pa
 
@@ -35,6 +36,11 @@ def load_history(records: Records, sets: Mapping[str, Expanded]) -> list[str]:
     _load_people(records)
     remarks = _load_periods(records)
     _load_events(records, sets)
+    if unlinked := [str(concept) for one in sets.values() for concept in one.unlinked]:
+        remarks.append(
+            f"concept_ancestor has no row for {', '.join(unlinked)}, so records of their "
+            "descendants, such as a drug's products, were not found."
+        )
     return remarks
 
 
@@ -67,6 +73,11 @@ def _load_periods(records: Records) -> list[str]:
     remarks = []
     if records.rows("SELECT 1 FROM spans WHERE opens > closes LIMIT 1"):
         remarks.append("Some observation periods end before they start, and were not used.")
+    if records.rows("SELECT 1 FROM spans WHERE closes > $today LIMIT 1", today=date.today()):
+        remarks.append(
+            "Some observation periods end in the future. Time after the extract counts as free of "
+            "events, which flatters the newer drug: end them on the day of the extract."
+        )
     if records.columns("death") is None:
         remarks.append("The data has no table death, so only observation periods end follow-up.")
         records.sql.execute("CREATE TABLE deaths (person_id BIGINT, death_date DATE)")

@@ -33,6 +33,7 @@ class Labels:
 
     read: list[Label] = field(default_factory=list)
     gap: Listing | None = None  # why these are not all
+    remarks: list[str] = field(default_factory=list)  # on which of several products was read
 
     def listing(self, outcome: str) -> Listing:
         wanted = spelling.words(outcome)
@@ -44,11 +45,11 @@ class Labels:
                 if related <= set(text_words):
                     return Listing("related", _quoted(label, passage))
         names = "; ".join(label.name for label in self.read)
-        return self.gap or Listing(
-            "not_listed",
+        searched = (
             f"Not found in the warnings, precautions or adverse reactions of: {names}. A label "
-            "may use words that were not searched for.",
+            "may use words that were not searched for."
         )
+        return self.gap or Listing("not_listed", " ".join([searched, *self.remarks]))
 
     def warned_of(self) -> list[str]:
         sections = spelling.listed("warning_sections")
@@ -67,16 +68,16 @@ class Labels:
 def labels_of(source: LabelSource, drug: str, ingredients: Sequence[str]) -> Labels:
     """`ingredients` are those that the database's vocabulary has under this name."""
     try:
-        labels, lacking = _looked_up(source, drug, ingredients)
+        labels, lacking, remarks = _looked_up(source, drug, ingredients)
     except SourceUnavailableError as error:
         return Labels(gap=Listing("unavailable", f"The label could not be read: {error}"))
     if any(label.origin == "digest" for label in labels):
         return Labels(gap=Listing("not_checked", "The demo's digests are not whole labels."))
     lacking += [label.name for label in labels if not any(map(label.text, safety_sections()))]
     if not lacking:
-        return Labels(labels)
+        return Labels(labels, remarks=remarks)
     why = f"No safety sections were read for {', '.join(lacking)}, among {source.scope()}."
-    return Labels(labels, Listing("not_checked", why))
+    return Labels(labels, Listing("not_checked", why), remarks)
 
 
 def effects_in(texts: Iterable[str]) -> list[str]:
@@ -126,20 +127,24 @@ def mentions(text: str, outcome: str) -> bool:
 
 def _looked_up(
     source: LabelSource, drug: str, ingredients: Sequence[str]
-) -> tuple[list[Label], list[str]]:
-    """The labels, and the names of those that are missing."""
+) -> tuple[list[Label], list[str], list[str]]:
+    """The labels, the names of those that are missing, and remarks on which were chosen."""
     if not ingredients and (drug_class := class_named(drug)):
         members = members_of(drug_class, source, MOST_LABELS)
         # A combination's label also lists the effects of its other ingredients.
         labels = [label for label, _ in members.found if len(ingredients_of(label)) == 1]
-        return labels, [f"some or all of the class {drug}"] * (members.more or not labels)
-    labels, lacking = [], list(ingredients[MOST_LABELS:])
+        is_whole = labels and not members.more
+        return labels, [] if is_whole else [f"some or all of the class {drug}"], []
+    labels, lacking, remarks = [], list(ingredients[MOST_LABELS:]), []
     for name in ingredients[:MOST_LABELS] or [drug]:
-        if matches := source.resolve(name).matches:
-            labels.append(source.label(matches[0].set_id))
-        else:
+        resolution = source.resolve(name)
+        if not resolution.matches:
             lacking.append(name)
-    return labels, lacking
+            continue
+        labels.append(source.label(resolution.matches[0].set_id))
+        if resolution.remark:
+            remarks.append(resolution.remark)
+    return labels, lacking, remarks
 
 
 def _related_wordings(outcome: str) -> Iterator[set[str]]:

@@ -8,14 +8,16 @@ from pathlib import Path
 from jinja2 import Environment, StrictUndefined
 
 from athena_r1.core.files import write_private
-from athena_r1.research.cohort import wording
+from athena_r1.research.cohort import published, wording
 from athena_r1.research.cohort.forest import draw_forest
 from athena_r1.research.cohort.results import CAVEAT, SIMULATED, Findings
 
 
 def write_report(findings: Findings, folder: Path) -> Path:
     plot, page = folder / "forest.png", folder / "report.html"
-    write_private(folder / "results.json", json.dumps(findings.document(), indent=2) + "\n")
+    write_private(
+        folder / "results.json", json.dumps(published.document(findings), indent=2) + "\n"
+    )
     draw_forest(findings, plot)
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True

@@ -1,19 +1,27 @@
 """What a study found. It holds only what may be shown, so every output is as safe as this."""
 
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import dataclass, field
 
 from athena_r1.research.cohort.cohorts import Step
 from athena_r1.research.cohort.concepts import Expanded
-from athena_r1.research.cohort.disclosure import Balance
 from athena_r1.research.cohort.study import Comparison, LabelState, Role, Study
 
-FORMAT = 1
 CAVEAT = (
     "Association is not cause. The reasons why a drug was chosen, and anything else that the "
     "records do not hold, can produce or hide these differences."
 )
 SIMULATED = "SIMULATED: invented patients with planted effects. This says nothing of any real drug."
+
+
+@dataclass(frozen=True)
+class Balance:
+    """Means, or percentages. All three figures are None where they are withheld."""
+
+    covariate: str
+    is_share: bool = False
+    exposed: float | None = None
+    comparator: float | None = None
+    smd: float | None = None  # also None where neither arm varies, and they differ
 
 
 @dataclass
@@ -28,8 +36,8 @@ class Result:
     exposed_events: int | None
     comparator_n: int | None
     comparator_events: int | None
-    exposed_days: int | None = None  # mean follow-up, whether or not an event came
-    comparator_days: int | None = None
+    exposed_mean_days: int | None = None  # of follow-up, whether or not an event or a switch came
+    comparator_mean_days: int | None = None
     crude_or: float | None = None
     crude_interval: tuple[float, float] | None = None
     adjusted_or: float | None = None
@@ -46,16 +54,16 @@ class Result:
 class Compared:
     comparison: Comparison
     attrition: list[Step]  # up to the exclusion of prior outcomes, which each result has
-    balance: list[Balance]  # of the first outcome's patients: two such tables could be subtracted
-    results: list[Result]
-    warnings: list[str]
+    results: list[Result] = field(default_factory=list)
+    balance: list[Balance] = field(default_factory=list)
+    balance_outcome: str | None = None  # of one outcome's patients: two tables could be subtracted
+    warnings: list[str] = field(default_factory=list)
 
     @property
     def title(self) -> str:
-        exposure, profile = self.comparison.exposure, " and ".join(self.comparison.profile)
-        return f"{exposure} against {self.comparison.comparator}" + f", in {profile}" * bool(
-            profile
-        )
+        arms = f"{self.comparison.exposure} against {self.comparison.comparator}"
+        profile = " and ".join(self.comparison.profile)
+        return f"{arms}, in {profile}" if profile else arms
 
     @property
     def hypotheses(self) -> list[Result]:
@@ -65,16 +73,6 @@ class Compared:
     def controls(self) -> list[Result]:
         return [result for result in self.results if result.role != "hypothesis"]
 
-    def line(self, result: Result, simulated: bool) -> dict[str, Any]:
-        return {
-            **self.comparison.model_dump(include={"exposure", "comparator", "profile"}),
-            **asdict(result),
-            "warnings": [*result.warnings, *self.warnings],
-            "attrition": list(map(asdict, self.attrition)),
-            "controls": list(map(asdict, self.controls)),
-            "simulated": simulated,
-        }
-
 
 @dataclass
 class Findings:
@@ -83,13 +81,3 @@ class Findings:
     comparisons: list[Compared]
     remarks: list[str]  # on the data
     simulated: bool
-
-    def document(self) -> dict[str, Any]:
-        return {
-            "format": FORMAT,
-            "simulated": self.simulated,
-            "caveat": CAVEAT,
-            "remarks": self.remarks,
-            "study": self.study.model_dump(),
-            "comparisons": [{**asdict(one), "comparison": one.title} for one in self.comparisons],
-        }

@@ -79,7 +79,7 @@ class Comparison(_Part):
         yield from (("negative_control", outcome) for outcome in self.negative_controls)
 
     def drugs(self) -> list[str]:
-        return [self.exposure] + [self.comparator] * (self.comparator != UNEXPOSED)
+        return [self.exposure] if self.comparator == UNEXPOSED else [self.exposure, self.comparator]
 
     def set_names(self) -> Iterator[tuple[Path, str]]:
         fields = ("exposure", "comparator")
@@ -91,7 +91,7 @@ class Comparison(_Part):
 
 class Study(_Part):
     title: _Name = "Cohort study"
-    washout_days: _Days | None = 365  # None also admits those not observed on their index date
+    washout_days: _Days | None = 365  # None, never in a file: even those not observed that day
     follow_up_days: Annotated[_Days, Field(gt=0)] | None = 365  # None: to the end of observation
     lookback_days: Annotated[_Days, Field(gt=0)] = 365
     covariates: _Names = list(PAPER_COVARIATES)
@@ -120,8 +120,10 @@ class Study(_Part):
     def _names_agree(self) -> Self:
         for path, name in self.set_names():
             if name not in self.concept_sets:
-                others = f", or among {', '.join(BUILT_IN_COVARIATES)}" * (path[0] == "covariates")
-                raise StudyFaultError(path, f"{name!r} is not under concept_sets{others}")
+                problem = f"{name!r} is not under concept_sets"
+                if path[0] == "covariates":
+                    problem += f", or among {', '.join(BUILT_IN_COVARIATES)}"
+                raise StudyFaultError(path, problem)
         for number, comparison in enumerate(self.comparisons):
             seen: set[str] = set()
             for path, name in comparison.set_names():
@@ -129,4 +131,14 @@ class Study(_Part):
                     problem = f"{name!r} has two places in this comparison"
                     raise StudyFaultError(("comparisons", number, *path), problem)
                 seen.add(name)
+        return self
+
+    @model_validator(mode="after")
+    def _cohorts_differ(self) -> Self:
+        """Small counts are withheld within a comparison, so its twin would give them away."""
+        cohorts = [(set(one.drugs()), set(one.profile)) for one in self.comparisons]
+        for number, cohort in enumerate(cohorts):
+            if cohort in cohorts[:number]:
+                problem = "an earlier one has the same drugs and profile; put these outcomes there"
+                raise StudyFaultError(("comparisons", number), problem)
         return self

@@ -59,6 +59,9 @@ def read_study(path: Path) -> Study:
             place, problem = place[:1], "give a concept id, person.COLUMN or null"
         field = ".".join(step for step in place if isinstance(step, str))
         raise InputError(f"{path}, line {_line(root, place)}, {field}: {problem}.") from None
+    if study.washout_days is None:
+        line = _line(root, ("washout_days",))
+        raise InputError(f"{path}, line {line}, washout_days: give a number; 0 is no washout.")
     if unresolved := study.unresolved():
         places = (f"{name!r} (line {_line(root, ('concept_sets', name))})" for name in unresolved)
         raise InputError(

@@ -28,7 +28,11 @@ _NAMES = """
 class Match:
     term: str
     state: Literal["resolved", "ambiguous", "unmatched"]
-    concepts: list[Concept]  # the one, or else the candidates
+    concepts: list[Concept]  # the one and then the others that matched, or else the candidates
+
+    @property
+    def candidates(self) -> list[Concept]:
+        return self.concepts[1:] if self.concept else self.concepts
 
     @property
     def concept(self) -> Concept | None:
@@ -60,15 +64,14 @@ class Terms:
             concept = named_concepts(self._records, [id])[id]
             return Match(concept.name, "resolved", [concept])
         near, wanted = self._near(term, domain), spelling.words(term)
-        # A standard concept outranks a classification, and a name outranks a synonym.
-        ranks = {
-            concept: (not is_standard, spelling.words(concept.name) != wanted)
-            for concept, wording, is_standard in near
-            if spelling.words(wording) == wanted
+        exact = {
+            one: is_standard for one, text, is_standard in near if spelling.words(text) == wanted
         }
-        best = [concept for concept, rank in ranks.items() if rank == min(ranks.values())]
-        if best:
-            return Match(term, "resolved" if len(best) == 1 else "ambiguous", best)
+        named = [one for one in exact if exact[one] and spelling.words(one.name) == wanted]
+        if exact:
+            is_settled = len(exact) == 1 or len(named) == 1
+            ranked = list(dict.fromkeys([*named, *exact]))
+            return Match(term, "resolved" if is_settled else "ambiguous", ranked)
         # Our own wordings are looser than synonyms, so they only suggest.
         suggested = [
             concept
@@ -80,7 +83,9 @@ class Terms:
         return Match(term, "unmatched", list(candidates)[:_CANDIDATES])
 
     def families(self, concepts: list[Concept]) -> dict[int, set[int]]:
-        return descendants(self._records, {concept.id for concept in concepts})
+        """Each concept counts among its own."""
+        found = descendants(self._records, {concept.id for concept in concepts})
+        return {id: family | {id} for id, family in found.items()}
 
     def ingredients(self, concept: Concept) -> list[str]:
         """Of a class. An ingredient has itself alone, and a product none."""

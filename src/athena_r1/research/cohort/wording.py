@@ -1,8 +1,10 @@
 """Findings in words, alike on the terminal, the page and the plot."""
 
+from collections.abc import Iterator
+
 from athena_r1.research.cohort.estimation import ALPHA
 from athena_r1.research.cohort.results import Compared, Result
-from athena_r1.research.cohort.study import Study
+from athena_r1.research.cohort.study import UNEXPOSED, Study
 
 ROLES = {
     "hypothesis": "Hypothesis",
@@ -57,13 +59,26 @@ def design(study: Study) -> str:
     return (
         f"New users, from their first ever record of the drug, with {washout}. Those with the "
         f"outcome on or before that day are excluded. Outcomes count from the next day, {follow_up}"
-        "to the end of that observation period."
-    )
+        "to the end of that observation period. "
+    ) + " ".join(dict.fromkeys(_switching(study)))
+
+
+def _switching(study: Study) -> Iterator[str]:
+    for comparison in study.comparisons:
+        if comparison.comparator == UNEXPOSED:
+            yield (
+                "Each unexposed patient is dealt the index date of an exposed one at random (seed "
+                f"{study.seed}), and must meet the same criteria on that day. If they start the "
+                "drug their follow-up ends, and the rest are weighted to stand for them."
+            )
+        else:
+            yield "Of two drugs, patients stay with the one that they began."
 
 
 def summary(compared: Compared, result: Result, simulated: bool) -> str:
+    mark = "SIMULATED: " if simulated else ""
     lines = [
-        "SIMULATED: " * simulated + f"{result.outcome}; {compared.title}",
+        f"{mark}{result.outcome}; {compared.title}",
         f"Events: {count(result.exposed_events)} of {count(result.exposed_n)}, against "
         f"{count(result.comparator_events)} of {count(result.comparator_n)}",
     ]

@@ -31,6 +31,9 @@ class Records:
     def columns(self, table: str) -> list[str] | None:
         return self._source.columns(table)
 
+    def remarks(self) -> list[str]:
+        return sorted(self._source.remarks)
+
     def rows(self, query: str, **parameters: object) -> list[tuple[Any, ...]]:
         return self.sql.execute(query, parameters).fetchall()
 

@@ -6,7 +6,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
@@ -30,6 +30,7 @@ class Files:
 
     def __init__(self, root: Path | zipfile.Path, names: Sequence[str]) -> None:
         self._root = root
+        self.remarks: set[str] = set()
         paths = map(PurePosixPath, sorted(names))
         self._paths = [p for p in paths if not any(part[0] in "._" for part in p.parts)]
 
@@ -41,7 +42,12 @@ class Files:
             return _columns(file, table)
 
     def batches(self, table: str, columns: Sequence[str], among: Among | None) -> Iterator[Batch]:
-        for path in self._parts_of(table):
+        parts = self._parts_of(table)
+        if len(parts) > 1:
+            self.remarks.add(
+                f"{len(parts)} files, {parts[0]} to {parts[-1]}, were read as parts of one table."
+            )
+        for path in parts:
             with self._opened(path) as file:
                 found = _columns(file, table)
                 if odd := [name for name in columns if found.count(name) != 1]:
@@ -81,16 +87,25 @@ class Files:
 
 @contextmanager
 def open_files(path: Path) -> Iterator[Files]:
+    """A file of no bytes is no table: some exports write one where there are no rows."""
     if path.is_dir():
         tree = os.walk(path, followlinks=True)
         found = (Path(folder, name) for folder, _, names in tree for name in names)
-        yield Files(path, [file.relative_to(path).as_posix() for file in found])
+        filled = (file for file in found if not _is_empty(file))
+        yield Files(path, [file.relative_to(path).as_posix() for file in filled])
     elif zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
-            names = [name for name in archive.namelist() if not name.endswith("/")]
+            names = [entry.filename for entry in archive.infolist() if entry.file_size]
             yield Files(zipfile.Path(archive), names)
     else:
         raise InputError(f"{path} is not a folder or a zip of OMOP tables.")
+
+
+def _is_empty(file: Path) -> bool:
+    """One that cannot be looked at is kept, so that reading it names the cause."""
+    with suppress(OSError):
+        return not file.stat().st_size
+    return False
 
 
 def _starts_with(file: IO[bytes], mark: bytes) -> bool:

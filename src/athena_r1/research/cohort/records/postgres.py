@@ -44,6 +44,7 @@ class _Column(NamedTuple):
 class Postgres:
     def __init__(self, connection: psycopg.Connection[Any], schemas: Sequence[str]) -> None:
         self._connection = connection
+        self.remarks: set[str] = set()
         connection.execute("SET DateStyle = ISO")
         searched = connection.execute("SELECT unnest(current_schemas(false))::text")
         self._schemas = [name.lower() for name in schemas or [name for (name,) in searched]]

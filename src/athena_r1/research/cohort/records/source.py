@@ -36,6 +36,7 @@ class Batch:
 
 class Source(Protocol):
     where_tables_go: str  # ends the message about a missing table
+    remarks: set[str]  # on how the tables were read so far
 
     def columns(self, table: str) -> list[str] | None:
         """In lower case. None if there is no such table."""

@@ -66,14 +66,19 @@ def whole_numbers(column: pa.Array) -> pa.Array:
     text = pc.replace_substring_regex(texts(column), r"\.0$", "")
     with suppress(pa.ArrowInvalid):
         return text.cast(pa.int64())
-    return _each_spelling(text, whole_number, pa.int64(), "is not a whole number")
+    return _each_spelling(
+        text, whole_number, pa.int64(), "is not a whole number with all its digits"
+    )
 
 
 def whole_number(text: str) -> int | None:
     if (match := _WHOLE.fullmatch(text)) and not _THOUSANDS.fullmatch(text):
         return number if abs(number := int(match[1])) < 2**63 else None
     if _SCIENTIFIC.fullmatch(text) and (value := Decimal(text)) < _EXACT_BELOW:
-        return int(value) if value == int(value) else None
+        # R uses an exponent only to be shorter. printf's %g also uses one to drop digits.
+        digits = len(str(int(value)))
+        is_exact = len(text) <= digits or len(value.as_tuple().digits) >= digits
+        return int(value) if is_exact and value == int(value) else None
     return None
 
 
