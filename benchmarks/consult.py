@@ -39,6 +39,7 @@ def arguments():
     parser.add_argument("labels", type=Path, help="the labels that the stand-in serves")
     parser.add_argument("--drugs", nargs=DRUGS_A_CONSULT, type=str.lower, default=COMMON_DRUGS)
     parser.add_argument("--delay", type=float, default=0.5, help="seconds of an openFDA request")
+    parser.add_argument("--megabits", type=float, default=100, help="a second, for all replies")
     parser.add_argument("--result-budget", type=int, default=Settings().result_budget)
     parser.add_argument(
         "--tokenizer",
@@ -87,7 +88,8 @@ def print_assumptions(consult, labels, options):
         f"Question: {consult.question}\n"
         f"Both sides: {len(consult.replies())} rounds. For each of {len(consult.topics)} topics, "
         "one of Tool_RAG and one with a call for each drug; then the answer.\n"
-        f"openFDA: {len(labels):,} labels, {options.delay:g} s a request, no limit on bandwidth.\n"
+        f"openFDA: {len(labels):,} labels, {options.delay:g} s a request, and "
+        f"{options.megabits:g} Mbit/s for all replies together, uncompressed.\n"
         f"Model: scripted, and replies at once. Tokenizer and template: {options.tokenizer}.\n"
         f"The estimate adds a model that reads {PROMPT_TOKENS_A_SECOND:,} uncached tokens a second "
         f"and writes {REPLY_TOKENS_A_SECOND}.\n"
@@ -139,7 +141,9 @@ def main(options):
     with (
         tempfile.TemporaryDirectory() as home,
         ModelServer() as model,
-        DistantOpenFda([label.record for label in labels], options.delay) as openfda,
+        DistantOpenFda(
+            [label.record for label in labels], options.delay, options.megabits
+        ) as openfda,
     ):
         bench = Bench(model, openfda, reader.template, Path(home), options.result_budget)
         loop = compare_sides(bench, consult, drugs, reader, report)

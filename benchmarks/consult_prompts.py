@@ -56,6 +56,10 @@ def unchanged_share(prompts):
     return sum(prompt.reused for prompt in prompts) / sum(prompt.earlier for prompt in prompts)
 
 
+def worst_share(prompts):
+    return min(prompt.reused / prompt.earlier for prompt in prompts if prompt.earlier)
+
+
 def latest_results(text):
     return re.findall(r"<tool_response>(.*?)</tool_response>", text[_latest_reply(text) :], re.S)
 

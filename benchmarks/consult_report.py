@@ -2,7 +2,7 @@
 
 import statistics
 
-from consult_prompts import unchanged_share
+from consult_prompts import unchanged_share, worst_share
 
 # Only for the estimate of a consult with a real model. No target rests on them.
 PROMPT_TOKENS_A_SECOND = 10_000
@@ -35,13 +35,18 @@ class Report:
 
     def prefixes(self, runs):
         """`runs` has the prompts of each run, by its title."""
-        _heading("Unchanged prefix", ["earlier", "of prompts", "prompts", "changed"])
+        _heading("Unchanged prefix", ["run's sum", "of prompts", "worst one", "under 90%"])
         for title, prompts in runs.items():
             share = unchanged_share(prompts)
             of_whole = sum(p.reused for p in prompts) / sum(p.tokens for p in prompts)
             changed = sum(p.reused < 0.9 * p.earlier for p in prompts)
-            verdict = self._verdict(f"prefix, {title}", "at least 90%", share >= 0.9)
-            _line(title, [f"{share:.1%}", f"{of_whole:.1%}", len(prompts), changed], verdict)
+            verdict = self._verdict(f"prefix, {title}", "sum at least 90%", share >= 0.9)
+            worst = f"{worst_share(prompts):.1%}"
+            _line(
+                title,
+                [f"{share:.1%}", f"{of_whole:.1%}", worst, f"{changed} of {len(prompts)}"],
+                verdict,
+            )
 
     def overhead(self, ours, empty):
         _heading("Five-call round", ["empty graph", "ours", "", "ours/empty"])

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import shutil
+import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
@@ -16,6 +17,8 @@ from athena_r1 import AthenaError, AthenaR1
 from support.model_server import MODEL, ModelServer
 from support.openfda import OpenFda
 
+_BYTES_A_TURN = 250_000
+
 
 @dataclass(frozen=True)
 class Run:
@@ -28,12 +31,14 @@ class Run:
 
 
 class DistantOpenFda(OpenFda):
-    """Every reply takes the same time. Replies are kept, since the stand-in searches slowly."""
+    """A reply waits, then takes its turn on one link. Replies are kept, since searching is slow."""
 
-    def __init__(self, records, seconds):
+    def __init__(self, records, seconds, megabits):
         super().__init__(records)
         self.seconds = seconds
+        self.megabits = megabits
         self.sizes = []
+        self._link = threading.Lock()
         self._replies = {}
 
     def answer(self, request):
@@ -43,6 +48,10 @@ class DistantOpenFda(OpenFda):
         reply = self._replies[request.target]
         self.sizes.append(len(reply.body))
         time.sleep(max(0, due - time.monotonic()))
+        for start in range(0, len(reply.body), _BYTES_A_TURN):
+            with self._link:
+                time.sleep(min(_BYTES_A_TURN, len(reply.body) - start) * 8e-6 / self.megabits)
+            time.sleep(0)  # lets another reply have the link
         return reply
 
 

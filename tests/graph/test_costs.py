@@ -1,6 +1,8 @@
 """What a consult costs in writes, requests and changed prompts. `make bench` rests on these."""
 
+import asyncio
 import json
+import operator
 import threading
 from itertools import pairwise
 
@@ -9,8 +11,14 @@ from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from langgraph.store.base import PutOp
 from langgraph.store.sqlite.aio import AsyncSqliteStore
 
+from athena_r1.core.errors import InputError
+from athena_r1.core.options import RunOptions
+from athena_r1.core.settings import Settings
+from athena_r1.graph.sitting import Sitting
+from athena_r1.nodes import safety_net
+from athena_r1.nodes.workbench import Workbench
 from athena_r1.service import viewing
-from support.consults import DOSAGE, QUESTION, dosage, follow, rounds_in, scripted
+from support.consults import DOSAGE, OFFLINE, QUESTION, dosage, rounds_in, scripted
 from support.label_files import record
 from support.model_server import answer, call, calls
 from support.openfda import OpenFda
@@ -52,18 +60,65 @@ def test_a_five_call_round_takes_three_checkpoints_and_three_writes_of_events(
     assert [more - fewer for fewer, more in zip(*totals, strict=True)] == [3, 3]
 
 
-def test_every_event_is_stored_in_its_order_before_it_is_seen(database):
-    seen = []
-    with scripted([five_calls(), answer("Done.")], database=database) as (agent, _):
+def test_every_event_is_stored_in_its_order_before_it_is_seen(database, monkeypatch):
+    seen, stored, build = [], [], Sitting.__init__
 
-        def compare(event):
+    def watched(sitting, threads, graph, record, options, listener):
+        async def listen(event):
+            journal = await threads.journal(record["thread_id"]).read()
+            stored.extend((one.type, one.content) for one in journal[len(seen) : len(seen) + 1])
             seen.append((event.type, event.content))
-            stored, _ = viewing.news(agent._service, event.metadata["thread_id"], 1).result()
-            assert [(one.type, one.content) for one in stored[: len(seen)]] == seen
+            await listener(event)
 
-        follow(agent.answer_streaming(QUESTION, verify=False), compare)
+        build(sitting, threads, graph, record, options, listen)
+
+    monkeypatch.setattr(Sitting, "__init__", watched)
+    with scripted([five_calls(), answer("Done.")], database=database) as (agent, _):
+        agent.answer(QUESTION, verify=False)
 
     assert len(seen) == 15
+    assert stored == seen
+
+
+def test_a_reply_is_journalled_though_its_step_then_fails(monkeypatch):
+    async def broken(bench):
+        raise InputError("A tool's file is broken.")
+
+    with scripted([dosage()]) as (agent, _):
+        monkeypatch.setattr(Workbench, "catalogue", broken)
+        with pytest.raises(InputError, match="broken") as failure:
+            agent.answer(QUESTION)
+        stored, _ = viewing.news(agent._service, failure.value.result.thread_id, 1).result()
+
+    assert [event.type for event in stored[:3]] == ["round_start", "reasoning", "tool_call"]
+
+
+@pytest.mark.parametrize("ending", ["cancel", "close"])
+def test_the_search_ahead_is_called_off_and_keeps_its_failure_to_itself(ending, monkeypatch):
+    asked, threads, escaped, began = [], [], [], threading.Event()
+
+    def failing(names, source, is_wanted):
+        asked.append(is_wanted)
+        threads.append(threading.current_thread())
+        began.set()
+        raise OSError("The disk is full.")
+
+    monkeypatch.setattr(safety_net, "expect_items", failing)
+    monkeypatch.setattr(threading, "excepthook", escaped.append)
+    bench, options = Workbench(Settings(**OFFLINE)), RunOptions()
+    state = {
+        "trace": [],
+        "calls": [{"id": "1", "name": DOSAGE, "arguments": {"drug_name": "metformin"}}],
+    }
+    asyncio.run(safety_net.prepare_review(state, options, bench))
+    assert began.wait(60)
+    threads[0].join()
+    assert asked[0]()
+
+    (options.cancel if ending == "cancel" else bench.close_tools)()
+
+    assert not asked[0]()
+    assert not escaped
 
 
 def test_a_five_drug_consult_makes_three_requests_of_openfda(tmp_path):
@@ -147,3 +202,25 @@ def test_a_relayed_call_without_a_name_is_sent_back_and_nothing_runs():
 
     assert "not the name of a tool" in server.bodies[-1]["messages"][-1]["content"]
     assert result.tools_used == []
+
+
+def test_a_tool_found_late_becomes_a_function_once_its_listing_is_compacted():
+    script = [*LONG_START, finding("pharmacokinetics of a drug"), five_calls(PHARMACOKINETICS)]
+    more = [five_calls(tool) for tool in (DOSAGE, WARNINGS) * 3]
+    with scripted([*script, *more, answer("Done.")], max_token=12_000) as (agent, server):
+        agent.answer(QUESTION, verify=False)
+
+    listed = ["through Call_Tool: [" in str(body["messages"]) for body in server.bodies[4:]]
+    declared = [PHARMACOKINETICS in function_names(body) for body in server.bodies[4:]]
+    assert listed[0]
+    assert declared[-1]
+    assert all(map(operator.ne, listed, declared))
+
+
+def test_a_tool_found_at_the_start_of_a_follow_up_becomes_a_function():
+    script = [*LONG_START, answer("Done."), finding("pharmacokinetics of a drug"), answer("Done.")]
+    with scripted(script) as (agent, server):
+        first = agent.answer(QUESTION, verify=False)
+        agent.answer("And its half-life?", thread_id=first.thread_id, verify=False)
+
+    assert PHARMACOKINETICS in function_names(server.bodies[-1])

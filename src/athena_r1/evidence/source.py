@@ -1,6 +1,6 @@
 """What every source of labels offers, whether it is a local store or live openFDA."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
@@ -67,7 +67,12 @@ class LabelSource(Protocol):
     def search(self, queries: Sequence[FieldQuery], limit: int, skip: int = 0) -> SearchPage:
         """The labels that satisfy all the queries, in a stable order."""
 
-    def expect(self, queries: Sequence[FieldQuery], limit: int) -> None:
+    def expect(
+        self,
+        queries: Sequence[FieldQuery],
+        limit: int,
+        is_wanted: Callable[[], bool] = lambda: True,
+    ) -> None:
         """Each query is about to be searched for alone. A remote source may ask for all at once."""
 
     def scope(self) -> str:

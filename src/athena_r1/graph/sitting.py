@@ -1,7 +1,6 @@
 """One sitting: driving a thread until it ends, pauses, waits or fails."""
 
 import time
-from contextlib import suppress
 from typing import Any
 
 from langgraph.errors import GraphDrained
@@ -79,13 +78,18 @@ class Sitting:
             version="v2",
         )
         burst: list[RoundEvent] = []
-        with suppress(GraphDrained):
+        try:
             async for part in events:
                 if part["type"] == "custom":
                     burst.append(RoundEvent(**part["data"]))
                 if part["type"] != "custom" or burst[-1].type not in _AT_A_STEPS_END:
-                    await self._announce(*burst)
-                    burst = []
+                    ready, burst = burst, []
+                    await self._announce(*ready)
+        except GraphDrained:
+            pass
+        except Exception:  # not a cancellation, after which the lease may be another's
+            await self._announce(*burst)
+            raise
         await self._announce(*burst)
         return await self._graph.aget_state(self._config)
 

@@ -6,6 +6,7 @@ from athena_r1.core.errors import ContextOverflowError
 from athena_r1.core.settings import Settings
 from athena_r1.models.reasoner import Reasoner, Situation, Step
 from athena_r1.nodes import compaction
+from athena_r1.nodes.offer import tools_found_late
 from athena_r1.nodes.state import Compaction, State, Update
 
 _OVERFLOW_RETRIES = 2
@@ -57,7 +58,8 @@ class Fitter:
                 f"({self._settings.max_token:,}) or in the model's context. "
                 "Shorten the question, or raise the limit."
             )
-        return replace(situation, trace=shown)
+        late = () if situation.must_answer else tools_found_late(trace, marks)
+        return replace(situation, trace=shown, found_late=late)
 
     async def _summarise(self, situation: Situation, marks: Compaction) -> None:
         thought = ""

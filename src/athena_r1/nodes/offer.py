@@ -7,7 +7,7 @@ from athena_r1.core.records import ToolSpec
 from athena_r1.core.settings import Backend
 from athena_r1.core.trace import ASK_CLINICIAN, CALL_AGENT, FINISH, TOOL_RAG, Entry
 from athena_r1.nodes.compaction import size
-from athena_r1.nodes.state import Agent, State
+from athena_r1.nodes.state import Agent, Compaction, State
 from athena_r1.nodes.workbench import Workbench, off_loop
 
 # Without Tool_RAG nothing else could reach a tool, so this many are offered from the start.
@@ -77,15 +77,22 @@ def retrieved_tools(trace: Sequence[Entry]) -> list[ToolSpec]:
     return list({spec["name"]: spec for spec in specs}.values())
 
 
-def tools_found_late(trace: Sequence[Entry]) -> set[str]:
-    """Those first retrieved in a round that follows both an earlier retrieval and a long prompt."""
+def tools_found_late(trace: Sequence[Entry], marks: Compaction) -> set[str]:
+    """Those first retrieved after both an earlier retrieval and much text on the same question.
+
+    Their specs stand only in Tool_RAG's result, so they cease to be late once that is compacted.
+    """
     lateness: dict[str, bool] = {}
     characters, is_late = 0, False
-    for entry in trace:
+    whole_from = max(marks["shortened_before"], marks["folded_before"])
+    for index, entry in enumerate(trace):
+        if entry["kind"] == "question":
+            characters = 0
         if entry["kind"] == "thought":
             is_late = bool(lateness) and characters > _SHORT_PROMPT
         if entry["kind"] == "result" and entry["tools"]:
-            lateness = dict.fromkeys((spec["name"] for spec in entry["tools"]), is_late) | lateness
+            names = (spec["name"] for spec in entry["tools"])
+            lateness = dict.fromkeys(names, is_late and index >= whole_from) | lateness
         elif characters <= _SHORT_PROMPT:
             characters += size([entry])
     return {name for name, late in lateness.items() if late}

@@ -1,10 +1,11 @@
 """The check of the drugs against the patient that code makes of every model's answer."""
 
+import logging
 import threading
-from contextlib import suppress
+from collections.abc import Callable
 
-from athena_r1.core.errors import AthenaError
 from athena_r1.core.ledger import Ledger, latest_turn, results_in
+from athena_r1.core.options import RunOptions
 from athena_r1.core.records import ToolCall
 from athena_r1.core.trace import REVIEW_MEDICINES, ResultEntry
 from athena_r1.evidence.case import patient_in
@@ -18,14 +19,18 @@ from athena_r1.tools.labels.extra_review import MOST_DRUGS
 
 REVIEW_CALL = ToolCall(id="review", name=REVIEW_MEDICINES, arguments={})
 _MOST_PROPOSED = 8
+_log = logging.getLogger(__name__)
 
 
-async def prepare_review(state: State, bench: Workbench) -> None:
+async def prepare_review(state: State, options: RunOptions, bench: Workbench) -> None:
     """With a question's first label calls, start the review's searches, which take seconds.
 
     Nothing waits for them. They only fill the source's cache, and the review reports any failure.
     """
-    catalogue = await bench.catalogue()
+    catalogue, closing = await bench.catalogue(), bench.closing()
+
+    def is_wanted() -> bool:
+        return not (closing.is_set() or options.out_of_time)
 
     def reads_labels(call: ToolCall) -> bool:
         return bool((tool := catalogue.get(call["name"])) and tool.reads_labels)
@@ -33,15 +38,17 @@ async def prepare_review(state: State, bench: Workbench) -> None:
     earlier = (result["call"] for result in results_in(latest_turn(state["trace"])))
     is_first = any(map(reads_labels, state["calls"])) and not any(map(reads_labels, earlier))
     if is_first and catalogue.get(REVIEW_MEDICINES):
-        threading.Thread(target=_search_ahead, args=(state, bench), daemon=True).start()
+        threading.Thread(target=_search_ahead, args=(state, bench, is_wanted), daemon=True).start()
 
 
-def _search_ahead(state: State, bench: Workbench) -> None:
-    with suppress(AthenaError):
+def _search_ahead(state: State, bench: Workbench, is_wanted: Callable[[], bool]) -> None:
+    try:
         source = bench.labels()
         orders = orders_in_play(patient_in(state["trace"], source.mentions), [])
         if len(orders) <= MOST_DRUGS:
-            expect_items([order["name"] for order in orders], source)
+            expect_items([order["name"] for order in orders], source, is_wanted)
+    except Exception:  # noqa: BLE001 (it would reach the host program as a traceback)
+        _log.debug("The review's searches could not be made ahead.", exc_info=True)
 
 
 def review_by_code(state: State, draft: Draft, bench: Workbench) -> list[ResultEntry]:

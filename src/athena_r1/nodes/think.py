@@ -18,7 +18,7 @@ from athena_r1.nodes import budget
 from athena_r1.nodes.dispatch import Delegate, dispatch
 from athena_r1.nodes.fitting import Fitter
 from athena_r1.nodes.inbox import Mail, check_mail
-from athena_r1.nodes.offer import FINISH_SPEC, offered_tools, retrieved_tools, tools_found_late
+from athena_r1.nodes.offer import FINISH_SPEC, offered_tools, retrieved_tools
 from athena_r1.nodes.runtime import announce, options_of
 from athena_r1.nodes.safety_net import prepare_review
 from athena_r1.nodes.state import Draft, Spent, State, StopReason, Update, no_answer
@@ -90,7 +90,7 @@ async def _reason(
         # Dispatched within this step, since a step of its own would cost each round a checkpoint.
         after = cast(State, {**state, **update, "trace": [*state["trace"], *update["trace"]]})
         if options.verify and not agent["level"] and bench.settings.backend is not Backend.QUOTES:
-            await prepare_review(after, bench)
+            await prepare_review(after, options, bench)
         sent = await dispatch(after, runtime, bench=bench, delegate=delegate)
         return Command(update=update | (sent.update or {}), goto=sent.goto)
     if thought["answer"]:
@@ -117,12 +117,7 @@ async def _ask(
     )
     if stop is None:
         offered = await offered_tools(state, options, bench)
-        situation = replace(
-            situation,
-            offered=offered,
-            retrieved=retrieved_tools(trace),
-            found_late=tools_found_late(trace),
-        )
+        situation = replace(situation, offered=offered, retrieved=retrieved_tools(trace))
     if stop != "time":
         return await options.in_time(ask(situation)), fitter.update
     try:

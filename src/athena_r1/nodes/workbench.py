@@ -61,7 +61,13 @@ class Workbench:
         await self.reasoner(self.backend_at(0))
         await self.reasoner(self.backend_at(1))
 
+    def closing(self) -> threading.Event:
+        """Set when the tools are next closed, for work that nothing waits for."""
+        return self._once("closing", threading.Event)
+
     def close_tools(self) -> None:
+        if closing := self._parts.pop("closing", None):
+            closing.set()
         if "toolbox" in self._parts:
             self.toolbox().close()
 

@@ -390,6 +390,31 @@ def test_expected_searches_share_requests_and_find_what_they_would_alone(
         assert together == searched(connect(openfda_url=another.url))
 
 
+def test_expected_searches_stop_between_pages_once_they_are_not_wanted(source, server):
+    server.publish([*mentioning("warfarin", 110, 2026), *mentioning("digoxin", 3, 2020)])
+    source.expect(MENTIONED, 5, lambda: not server.requests)
+    assert len(server.requests) == 1
+
+
+def test_a_search_of_text_never_changes_which_label_a_crowded_name_means(source, server):
+    crowd = copies("metformin hydrochloride", 70, original=False)
+    fuller = record(
+        "metformin hydrochloride",
+        "older",
+        original=False,
+        effective_time="20260801",
+        drug_interactions=["Avoid warfarin."],
+        contraindications=["Acidosis."],
+        warnings_and_cautions=["Lactic acidosis."],
+    )
+    server.publish([*crowd, fuller])
+    before = found(source, "metformin")
+    assert "older" not in before
+    assert searched(source)[0] == (["older"], False)
+    assert found(source, "metformin") == before
+    assert source.label("older").set_id == "older"
+
+
 def test_a_failure_of_expected_searches_is_told_by_each_search(source, server):
     server.fail(403, times=2)
     source.expect(MENTIONED, 5)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import islice
 
 from athena_r1.evidence.label import Label
@@ -35,8 +35,12 @@ def find_examples(names: Collection[str], source: LabelSource) -> list[Membershi
     return examples_in(source.search([_query(names)], LABELS_READ).labels, names)
 
 
-def expect_examples(drugs: Iterable[Collection[str]], source: LabelSource) -> None:
-    source.expect(list(map(_query, drugs)), LABELS_READ)
+def expect_examples(
+    drugs: Iterable[Collection[str]],
+    source: LabelSource,
+    is_wanted: Callable[[], bool] = lambda: True,
+) -> None:
+    source.expect(list(map(_query, drugs)), LABELS_READ, is_wanted)
 
 
 def _query(names: Collection[str]) -> FieldQuery:

@@ -1,6 +1,6 @@
 """Checks every pair of a list of drugs against both of its labels."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations, product
 from typing import Literal
@@ -100,10 +100,10 @@ def read_items(
     return [_with_examples(item, labels, source if search else None) for item in items]
 
 
-def expect_items(names: Sequence[str], source: LabelSource) -> None:
+def expect_items(names: Sequence[str], source: LabelSource, is_wanted: Callable[[], bool]) -> None:
     """Have the source begin the searches of `read_items`, as far as the names alone tell them."""
     drugs = (_unlabelled(name, [name]) for name in names if not class_named(name))
-    expect_examples((drug.names for drug in drugs), source)
+    expect_examples((drug.names for drug in drugs), source, is_wanted)
 
 
 def check_pairs(items: Sequence[Item]) -> list[Pair]:

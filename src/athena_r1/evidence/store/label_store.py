@@ -2,7 +2,7 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -83,7 +83,12 @@ class LabelStore:
         found = matching(self._database, queries, limit + 1, skip)
         return SearchPage(tuple(map(self.label, found[:limit])), more=len(found) > limit)
 
-    def expect(self, queries: Sequence[FieldQuery], limit: int) -> None:
+    def expect(
+        self,
+        queries: Sequence[FieldQuery],
+        limit: int,
+        is_wanted: Callable[[], bool] = lambda: True,
+    ) -> None:
         """Searching a file gains nothing from notice."""
 
     def scope(self) -> str:

@@ -8,12 +8,13 @@ from athena_r1.core.trace import Entry, Turn, as_shown
 from athena_r1.models.calls import call_block
 from athena_r1.models.conversation import calls_of, enveloped, output_of
 from athena_r1.models.markup import Output, defuse, defuse_arguments, read_output
+from athena_r1.models.repeats import without_repeats
 from athena_r1.models.wording import Prompts
 
 
 def messages_of(trace: Sequence[Entry], prompts: Prompts, *, wrap: bool) -> list[Turn]:
     system = {"role": "system", "content": prompts.system}
-    return [system, *(_message(entry, prompts, wrap) for entry in trace)]
+    return [system, *(_message(entry, prompts, wrap) for entry in without_repeats(trace))]
 
 
 def published_message(turn: Turn) -> Turn:

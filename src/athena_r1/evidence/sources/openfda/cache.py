@@ -33,7 +33,7 @@ def today() -> int:
 class DayCache:
     """Each question is put to openFDA once, however many threads ask. No failure is kept."""
 
-    def __init__(self, settings: Settings, client: OpenFdaClient) -> None:
+    def __init__(self, settings: Settings, client: OpenFdaClient, suffix: str = "") -> None:
         self.day = today()
         self._client = client
         self._lock = threading.Lock()
@@ -41,7 +41,7 @@ class DayCache:
         folder = settings.home / "labels/live"
         _discard_before(self.day - 1, folder)  # another process may be ending yesterday's call
         service = hashlib.sha256(settings.openfda_url.encode()).hexdigest()[:16]
-        path = folder / f"{self.day}/{service}-{FORMAT}.sqlite"
+        path = folder / f"{self.day}/{service}-{FORMAT}{suffix}.sqlite"
         self.store = held_open(path, settings.home, searchable=False)  # openFDA does the searching
 
     def page(self, search: str, limit: int, skip: int = 0) -> Page:

@@ -3,7 +3,7 @@
 import re
 import threading
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -22,6 +22,8 @@ SEARCH_PAGE = 100
 MOST_SEARCH_PAGES = 5
 
 _SET_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+# Labels that a search of text brought are kept apart, so that they never change what a name means.
+_SEARCHED = "-searched"
 _LISTED = 4  # products named in a remark
 _SYNC = "`athena-r1 labels sync` makes a local store without this limit"
 
@@ -33,7 +35,7 @@ class LiveLabels:
         self._client = OpenFdaClient(settings)
         weakref.finalize(self, self._client.close)
         self._lock = threading.Lock()
-        self._cache: DayCache | None = None
+        self._caches: dict[str, DayCache] = {}
 
     def resolve(self, name: str, context: str = "") -> Resolution:
         cache = self._today()
@@ -63,6 +65,8 @@ class LiveLabels:
     def label(self, set_id: str) -> Label:
         cache = self._today()
         if set_id not in cache.store:
+            if set_id in (searched := self._today(_SEARCHED).store):
+                return searched.label(set_id)
             cache.page(any_phrase(["set_id"], [set_id]), 1)
         if set_id not in cache.store:
             raise LabelMissingError(f"openFDA no longer has the label {set_id}.")
@@ -72,7 +76,7 @@ class LiveLabels:
         clauses = list(map(clause_of, queries))
         if not clauses or not all(clauses):
             return SearchPage((), more=False)
-        cache = self._today()
+        cache = self._today(_SEARCHED)
         if not skip and (kept := cache.kept_products(every(*clauses), limit)):
             return SearchPage(tuple(map(cache.store.label, kept.set_ids)), kept.more)
         products: dict[str, Label] = {}
@@ -90,23 +94,28 @@ class LiveLabels:
             )
         return SearchPage(labels, more=page.more or len(products) > skip + limit)
 
-    def expect(self, queries: Sequence[FieldQuery], limit: int) -> None:
-        cache = self._today()
+    def expect(
+        self,
+        queries: Sequence[FieldQuery],
+        limit: int,
+        is_wanted: Callable[[], bool] = lambda: True,
+    ) -> None:
+        cache = self._today(_SEARCHED)
         searches = {clause_of(query): query for query in queries}
         waiting = sorted(one for one in searches if one and not cache.kept_products(one, limit))
         with suppress(SourceUnavailableError):  # each search will then report its own failure
             for first in range(0, len(waiting), MOST_TOGETHER):
                 group = {one: searches[one] for one in waiting[first : first + MOST_TOGETHER]}
-                _search_together(cache, group, limit)
+                _search_together(cache, group, limit, is_wanted)
 
     def scope(self) -> str:
         return "openFDA's labels (live)"
 
-    def _today(self) -> DayCache:
+    def _today(self, suffix: str = "") -> DayCache:
         with self._lock:
-            if self._cache is None or self._cache.day != today():
-                self._cache = DayCache(self._settings, self._client)
-            return self._cache
+            if suffix not in self._caches or self._caches[suffix].day != today():
+                self._caches[suffix] = DayCache(self._settings, self._client, suffix)
+            return self._caches[suffix]
 
     def _miss(self, resolution: Resolution, terms: Terms, fetched: Fetched) -> Resolution:
         """Put right what the store, which knows only the cache, says of a miss."""
@@ -144,9 +153,11 @@ def _company(terms: Terms, named: Mapping[str, Terms]) -> list[tuple[str, ...]]:
     return drugs[first : first + MOST_TOGETHER]
 
 
-def _search_together(cache: DayCache, searches: dict[str, FieldQuery], limit: int) -> None:
+def _search_together(
+    cache: DayCache, searches: dict[str, FieldQuery], limit: int, is_wanted: Callable[[], bool]
+) -> None:
     """A common term fills a page and is settled by it. The rarer ones then share the next."""
-    while len(searches) > 1:
+    while len(searches) > 1 and is_wanted():
         page = cache.page(either(*searches), SEARCH_PAGE)
         shared = SearchPage(tuple(map(cache.store.label, page.set_ids)), page.more)
         shares = {search: share_of(query, shared, limit) for search, query in searches.items()}

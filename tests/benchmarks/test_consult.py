@@ -1,0 +1,34 @@
+import importlib
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import httpx
+import pytest
+
+from support.label_files import record
+from support.shared import require_module
+
+
+@pytest.fixture
+def load(monkeypatch):
+    require_module("tooluniverse")
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
+    return importlib.import_module
+
+
+def test_replies_share_the_stand_ins_bandwidth(load):
+    label = record("velotrazine", description=["long " * 20_000])
+    with load("consult_runs").DistantOpenFda([label], 0, megabits=4) as openfda:
+        address = f"{openfda.url}/drug/label.json?search=set_id:velotrazine"
+        started = time.monotonic()
+        with ThreadPoolExecutor() as threads:
+            list(threads.map(httpx.get, [address] * 3))
+        assert time.monotonic() - started >= sum(openfda.sizes) * 8 / 4e6 > 0.6
+
+
+def test_the_worst_prompt_is_printed_beside_the_runs_sum(load, capsys):
+    prompt = load("consult_prompts").Prompt
+    prompts = [prompt(10, 0, 0), prompt(1000, 900, 900), prompt(200, 100, 20)]
+    load("consult_report").Report().prefixes({"run": prompts})
+    assert capsys.readouterr().out.splitlines()[-1].split()[1:5] == ["92.0%", "76.0%", "20.0%", "1"]
