@@ -179,6 +179,7 @@ def test_a_label_that_was_not_read_never_counts_as_not_listing(hypothesize, argu
 def test_a_comparators_label_that_was_not_read_is_reported(hypothesize):
     done = hypothesize("--drug", "velotrazine", "--comparator", "zorvaquel")
     assert "The controls were not checked against zorvaquel" in done.err
+    assert "No positive control" in done.err and "No negative control" not in done.err
 
 
 def test_a_model_that_proposes_nothing_leaves_no_study(hypothesize):

@@ -55,8 +55,10 @@ class Draft:
         for name, labels in zip(comparison.drugs(), self.labels, strict=True):
             if labels.gap:
                 yield f"The controls were not checked against {name}. {labels.gap.basis}"
-        if not comparison.positive_controls or not comparison.negative_controls:
-            yield "Positive or negative controls could not be suggested. Add your own."
+        if not comparison.positive_controls:
+            yield "No positive control could be suggested. Add your own."
+        if not comparison.negative_controls:
+            yield "No negative control could be suggested. Add your own."
         if unresolved := self.study.unresolved():
             yield f"The study will not run until these are settled: {', '.join(unresolved)}."
 
