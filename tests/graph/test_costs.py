@@ -16,6 +16,7 @@ from athena_r1.core.options import RunOptions
 from athena_r1.core.settings import Settings
 from athena_r1.graph.sitting import Sitting
 from athena_r1.nodes import safety_net
+from athena_r1.nodes.compaction import SHORTENED
 from athena_r1.nodes.workbench import Workbench
 from athena_r1.service import viewing
 from support.consults import DOSAGE, OFFLINE, QUESTION, dosage, rounds_in, scripted
@@ -204,16 +205,18 @@ def test_a_relayed_call_without_a_name_is_sent_back_and_nothing_runs():
     assert result.tools_used == []
 
 
-def test_a_tool_found_late_becomes_a_function_once_its_listing_is_compacted():
+@pytest.mark.parametrize(("max_token", "is_folded"), [(24_000, False), (7_000, True)])
+def test_a_tool_found_late_keeps_its_whole_spec_through_compaction(max_token, is_folded):
     script = [*LONG_START, finding("pharmacokinetics of a drug"), five_calls(PHARMACOKINETICS)]
     more = [five_calls(tool) for tool in (DOSAGE, WARNINGS) * 3]
-    with scripted([*script, *more, answer("Done.")], max_token=12_000) as (agent, server):
+    with scripted([*script, *more, answer("Done.")], max_token=max_token) as (agent, server):
         agent.answer(QUESTION, verify=False)
 
     listed = ["through Call_Tool: [" in str(body["messages"]) for body in server.bodies[4:]]
     declared = [PHARMACOKINETICS in function_names(body) for body in server.bodies[4:]]
     assert listed[0]
-    assert declared[-1]
+    assert declared[-1] == is_folded
+    assert is_folded or SHORTENED in str(server.bodies[-1]).partition("through Call_Tool: [")[2]
     assert all(map(operator.ne, listed, declared))
 
 

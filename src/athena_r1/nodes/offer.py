@@ -80,11 +80,10 @@ def retrieved_tools(trace: Sequence[Entry]) -> list[ToolSpec]:
 def tools_found_late(trace: Sequence[Entry], marks: Compaction) -> set[str]:
     """Those first retrieved after both an earlier retrieval and much text on the same question.
 
-    Their specs stand only in Tool_RAG's result, so they cease to be late once that is compacted.
+    Their specs stand only in Tool_RAG's result, so they cease to be late once that is folded away.
     """
     lateness: dict[str, bool] = {}
     characters, is_late = 0, False
-    whole_from = max(marks["shortened_before"], marks["folded_before"])
     for index, entry in enumerate(trace):
         if entry["kind"] == "question":
             characters = 0
@@ -92,7 +91,7 @@ def tools_found_late(trace: Sequence[Entry], marks: Compaction) -> set[str]:
             is_late = bool(lateness) and characters > _SHORT_PROMPT
         if entry["kind"] == "result" and entry["tools"]:
             names = (spec["name"] for spec in entry["tools"])
-            lateness = dict.fromkeys(names, is_late and index >= whole_from) | lateness
+            lateness = dict.fromkeys(names, is_late and index >= marks["folded_before"]) | lateness
         elif characters <= _SHORT_PROMPT:
             characters += size([entry])
     return {name for name, late in lateness.items() if late}

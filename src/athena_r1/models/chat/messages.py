@@ -98,7 +98,8 @@ def _result_text(result: ResultEntry, found_late: Collection[str]) -> str:
     if not result["tools"]:
         return enveloped(result, ascii_only=False)
     if any(spec["name"] in found_late for spec in result["tools"]):
-        found = f"You can now call these through {RELAY}: {result['content']}"
+        # From the specs themselves, which outlast the shortening of a result.
+        found = f"You can now call these through {RELAY}: {json.dumps(result['tools'])}"
         return envelope("content", found, ascii_only=False)
     # Their specs are in the request's `tools` already.
     names = ", ".join(function_name(spec["name"]) for spec in result["tools"])
