@@ -86,6 +86,14 @@ def test_a_call_whose_result_the_answer_ignores_is_no_evidence(play):
     assert scores(play(SEARCH, LOOKUP, answer("Avoid during pregnancy.")))["evidence"] == 0
 
 
+def test_the_questions_own_passage_is_evidence_though_it_has_no_set_id(play):
+    attempt = play(*GOOD_RUN)
+    (passage,) = attempt.readings[0]["evidence"]
+    passage["set_id"] = None
+    question = QUESTION.model_copy(update={"reference_evidence": [passage["id"]]})
+    assert [scores(Attempt(q, attempt.trace))["evidence"] for q in (QUESTION, question)] == [0, 1]
+
+
 def test_quoting_another_drugs_label_is_no_evidence(play):
     elsewhere = call("Any label will do.", TOOL, drug_name="orbexamine")
     earned = scores(play(SEARCH, elsewhere, answer("In patients with severe gout.")))

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -178,7 +179,7 @@ def _write_data(
     cutoff: int | None,
     seed: int,
 ) -> None:
-    from athena_r1.research.datagen.samples import generate_samples
+    from athena_r1.research.datagen.samples import count_steps, generate_samples
     from athena_r1.research.datagen.traces import generate_traces
     from athena_r1.research.questions.generation import generate_questions
 
@@ -200,7 +201,18 @@ def _write_data(
             traces = await generate_traces(bench, data, on_tally=show, **shared)
         if traces.failed:
             call.out.aside(f"{traces.failed:,} traces failed. Training goes on without them.")
-        await generate_samples(bench, data, augment=wanted.augment, **shared)
+        with ExitStack() as bars:
+            # Opened at its first use, when the bar of the rewrites has closed.
+            steps = count_steps(data, None)
+            bar = cache(lambda: bars.enter_context(progress(call, "Samples", steps)))
+            await generate_samples(
+                bench,
+                data,
+                augment=wanted.augment,
+                on_tally=lambda tally: bar()(tally),
+                rewriting=partial(progress, call, "Rewrites"),
+                **shared,
+            )
 
     run_with(bench, write)
 

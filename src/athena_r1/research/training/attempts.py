@@ -44,8 +44,12 @@ class Attempt:
 
     def concerns_the_question(self, result: ResultEntry) -> bool:
         """It holds a passage of a label that the question was written from, if any was."""
-        wanted = self.question.set_ids
-        return any(not wanted or item["set_id"] in wanted for item in result["evidence"])
+        wanted, passages = self.question.set_ids, self.question.reference_evidence
+        # A demo digest's evidence has no set id, so only the very passage tells it.
+        return any(
+            not wanted or item["set_id"] in wanted or item["id"] in passages
+            for item in result["evidence"]
+        )
 
     @property
     def invalid(self) -> int:
