@@ -207,3 +207,14 @@ def test_a_file_that_is_no_spec_cannot_be_approved(cli, tmp_path, text):
     (tmp_path / "spec.json").write_text(text)
     done = cli("tools", "approve", "spec.json")
     assert done.status == 2 and "spec.json cannot be approved" in done.err
+
+
+def test_a_teacher_that_is_never_understood_ends_with_status_3(generate):
+    with ModelServer(lambda body: "OK.") as server:
+        done = generate(FIELD_LIST, "--base-url", server.url)
+    assert (done.status, "no usable reply for any" in done.err) == (3, True)
+
+
+def test_a_missing_spec_is_not_called_malformed(cli):
+    done = cli("tools", "approve", "missing.json")
+    assert (done.status, "No such file" in done.err, "not a JSON" in done.err) == (2, True, False)

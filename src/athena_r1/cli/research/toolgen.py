@@ -10,6 +10,7 @@ from athena_r1.cli.invocation import Invocation
 from athena_r1.cli.output import FAILED
 from athena_r1.cli.research.running import Concurrency, Out, Seed, progress, run_with
 from athena_r1.cli.research.totals import show_totals
+from athena_r1.core.errors import ModelError
 
 Descriptions = Annotated[
     list[Path],
@@ -47,7 +48,13 @@ def tools(
                 on_tally=show,
             ),
         )
-    for reason, count in Counter(line["reason"] for line in stage.rejections()).most_common():
+    reasons = Counter(line["reason"] for line in stage.rejections())
+    if not tally.kept and list(reasons) == ["unusable teacher reply"]:
+        raise ModelError(
+            f"The teacher gave no usable reply for any of {tally.rejected:,} tools. Give another "
+            "--out, and a stronger model or none."
+        )
+    for reason, count in reasons.most_common():
         call.out.aside(f"Removed {count:,}: {reason}.")
     if failure := next(stage.failures(), None):
         call.out.aside(

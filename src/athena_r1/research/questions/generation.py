@@ -168,8 +168,8 @@ class _Waste:
         if self._in_a_row >= (at or self._patience):
             raise ModelError(
                 f"The teacher {self._generator.writer} gave no usable question in "
-                f"{self._in_a_row} tries in a row (the last: {self._last.rstrip('.')}). Use a "
-                "stronger model with another --out, or none for templated questions."
+                f"{self._in_a_row} tries in a row (the last: {self._last.rstrip('.')}). Give "
+                "another --out, and a stronger model or none."
             )
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, Field, ValidationError
 
+from athena_r1.core.errors import InputError
 from athena_r1.core.files import decode, read_bytes, write_private
 from athena_r1.tools.approved.spec import Spec, SpecError
 
@@ -38,6 +39,8 @@ def read_spec(path: Path) -> Spec:
 def read_file(path: Path) -> tuple[Spec, Provenance]:
     try:
         stored = json.loads(decode(read_bytes(path, MAX_BYTES)))
+    except InputError as error:
+        raise SpecError(str(error).rstrip(".")) from None
     except (ValueError, RecursionError) as error:
         raise SpecError(f"it is not a JSON file ({str(error).rstrip('.')})") from None
     if not isinstance(stored, dict) or stored.get("format") != FORMAT:
