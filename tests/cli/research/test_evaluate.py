@@ -426,3 +426,12 @@ class TestCompare:
         assert "holds no run" in cli("compare", "first", "nowhere").err
         Path("first/answers.recipe.json").write_text('{"format": 2}\n')
         assert "newer" in cli("compare", "first", "first").err
+
+
+def test_a_refusal_after_a_lookup_is_not_called_answered(cli):
+    save(rows(1))
+    with ModelServer([dosage(), answer("I cannot answer that.")]) as server:
+        done = cli("eval", "questions.jsonl", "--out", "run", "--base-url", server.url)
+
+    assert "refused 1" in done.out
+    assert "Questions in which a tool was called: 1." in done.out

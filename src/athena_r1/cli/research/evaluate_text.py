@@ -67,11 +67,11 @@ def _particulars(summary: Figures) -> Iterator[str]:
             f"{mean['completion_tokens']:,.0f} completion tokens, and {mean['elapsed_s']:.1f} s."
         )
     if summary["settings"]["tools"]:
-        yield f"Answered after calling a tool: {summary['used_tools']:,}."
+        yield f"Questions in which a tool was called: {summary['used_tools']:,}."
     if statements := summary["statements"]:
         yield f"Statements supported: {_percent(statements['supported'])} of {statements['n']:,}."
     if outages := summary["source_unavailable"]:
-        yield f"Answered while some source was unavailable: {outages:,}."
+        yield f"Questions in which some source was unavailable: {outages:,}."
 
 
 def _accuracy(part: Figures) -> str:

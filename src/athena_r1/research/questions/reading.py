@@ -51,7 +51,10 @@ def _question(row: Row, need_options: bool) -> Question:
         raise InputError("`question` must be text.")
     text, options = _apart(checked_question(row.text("question")), _options(row))
     if len(options) == 1 or (need_options and not options):
-        raise InputError("it needs two or more options, in `options` or in columns A, B and so on.")
+        raise InputError(
+            "it needs two or more options, in `options` or in columns A, B and so on. Even an "
+            "open-ended answer is scored by the option that it matches."
+        )
     checked_text(text + "".join(options.values()), "question with its options", _MAX_WITH_OPTIONS)
     key = _first(row, _KEY_COLUMNS)
     if not key:
