@@ -1,66 +1,81 @@
-"""How well built questions can be answered blind, and what deduplication costs at full scale.
+"""How often the whole answer of `quotes` holds the deciding passage, and how it does on traps.
 
-python benchmarks/questions.py DIR/drugpc.jsonl ...
+python benchmarks/questions.py LABELS CASES.jsonl... [--misses] [--answers FOLDER]
 """
 
-import resource
-import sys
+import argparse
+import json
+import statistics
 import time
 from collections import Counter
-from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
-from random import Random
+from typing import Any
 
-from athena_r1.research.questions.duplicates import Asked
-from athena_r1.research.questions.question import Question
-from athena_r1.research.questions.reading import read_questions
-from athena_r1.research.stage import RejectedError
+from athena_r1 import AnswerResult, AthenaR1
 
-PAPER_QUESTIONS, DRUGS = 85_340, 1000
+LIMIT = 4000
 
 
-def blind(questions: list[Question], merit: Callable[[Question, str], float]) -> float:
-    """The share that choosing by merit gets right, with ties shared."""
-    right = 0.0
-    for question in questions:
-        merits = {letter: merit(question, text) for letter, text in question.options.items()}
-        best = [letter for letter in merits if merits[letter] == max(merits.values())]
-        right += (question.correct_answer in best) / len(best)
-    return right / len(questions)
+def plain(text: str) -> str:
+    return " ".join(text.casefold().split())
 
 
-def baselines(path: Path) -> None:
-    questions = read_questions(path, need_options=True)
-    keys = Counter(question.options[question.correct_answer] for question in questions)
-    letters = Counter(question.correct_answer for question in questions)
-    shares = {
-        "chance": blind(questions, lambda question, text: 0),
-        "majority letter": max(letters.values()) / len(questions),
-        "longest": blind(questions, lambda question, text: len(text)),
-        "shortest": blind(questions, lambda question, text: -len(text)),
-        "usual key": blind(questions, lambda q, t: keys[t] - (t == q.options[q.correct_answer])),
+def judge_question(case: dict[str, Any], result: AnswerResult) -> dict[str, bool]:
+    """The first check is the one that counts."""
+    keys = [plain(phrase) for phrase in case["key_phrases"]]
+    quoted = [block for block in result.answer.split("\n\n") if "\n>" in block]
+    short = len(result.answer) <= LIMIT
+    return {
+        "hit": short and any(key in plain(result.answer) for key in keys),
+        "in the first block": any(key in plain(block) for key in keys for block in quoted[:1]),
+        "within the limit": short,
+        "answered": result.status == "answered",
     }
-    print(path.name, len(questions), *(f"{name} {share:.0%};" for name, share in shares.items()))
 
 
-def deduplication() -> None:
-    rng, asked = Random(0), Asked()
-    words = ["".join(rng.choices("abcdefghijklmnop", k=6)) for _ in range(3000)]
-    start, memory = time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    for number in range(PAPER_QUESTIONS):
-        text, answer = (" ".join(rng.choices(words, k=length)) for length in (25, 6))
-        drug = f"drug{number % DRUGS}"
-        question = Question(
-            id="", question=text, options={"A": answer}, correct_answer="A", drugs=[drug]
-        )
-        with suppress(RejectedError):
-            asked.admit(question, drug)
-    grown = (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - memory) / 1024
-    print(f"{PAPER_QUESTIONS:,} questions: {time.process_time() - start:.0f} CPU-s, {grown:.0f} MB")
+def judge_trap(case: dict[str, Any], result: AnswerResult) -> dict[str, bool]:
+    answer = plain(result.answer)
+    quotes = any(plain(phrase) in answer for phrase in case["must"])
+    cited = {item["set_id"] for item in result.evidence if item["set_id"]}
+    checks = {
+        "says it": quotes if case["must"] else result.status != "answered",
+        "right labels": cited <= set(case["set_ids_ok"]),
+        "within the limit": len(result.answer) <= LIMIT,
+    }
+    return {"hit": all(checks.values()), **checks}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("labels")
+    parser.add_argument("cases", type=Path, nargs="+")
+    parser.add_argument("--misses", action="store_true", help="never for the held-out cases")
+    parser.add_argument("--answers", type=Path, help="a folder in which to keep every answer")
+    options = parser.parse_args()
+    with AthenaR1(labels=options.labels) as agent:
+        for path in options.cases:
+            totals: Counter[str] = Counter()
+            lengths, seconds = [], []
+            for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), 1):
+                case, started = json.loads(line), time.process_time()
+                result = agent.answer(case["question"])
+                seconds.append(time.process_time() - started)
+                lengths.append(len(result.answer))
+                checks = (judge_trap if "must" in case else judge_question)(case, result)
+                totals.update(checks)
+                failed = [name for name, passed in checks.items() if not passed]
+                if options.misses and not checks["hit"]:
+                    print(f"  {number}: {case['question']} (not: {', '.join(failed)})")
+                if options.answers:
+                    text = f"{line}\n{result.status}; not: {failed}\n\n{result.answer}\n"
+                    (options.answers / f"{path.stem}-{number}.md").write_text(text, "utf-8")
+            counts = ", ".join(f"{name} {count:d}" for name, count in totals.items())
+            print(
+                f"{path.name}, of {len(lengths)}: {counts}; at the median "
+                f"{statistics.median(lengths):.0f} characters and "
+                f"{statistics.median(seconds):.2f} CPU-seconds"
+            )
 
 
 if __name__ == "__main__":
-    deduplication()
-    for name in sys.argv[1:]:
-        baselines(Path(name))
+    main()
