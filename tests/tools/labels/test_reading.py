@@ -52,6 +52,19 @@ OLD = record(
     clinical_pharmacology="It blocks sodium channels.",
     how_supplied="Bottles of 100. Store below 25°C.",
 )
+AGES = record(
+    "trevolane",
+    dosage_and_administration=(
+        "2.1 Adults The recommended dose is 40 mg daily. "
+        "2.2 Children The recommended pediatric dose is 5 mg daily."
+    ),
+    how_supplied="Bottles of 90: NDC 1234-567-90.",
+    drug_interactions=" ".join(
+        f"{drug} was given with it to healthy volunteers, {'some for a week and ' * 9}some for "
+        f"a month, and raised its levels, so avoid {drug}."
+        for drug in ("Quinidine", "Orlistat", "Lithium")
+    ),
+)
 COUNTER = record(
     "calmadryl",
     do_not_use="Do not use with other sedatives",
@@ -69,7 +82,7 @@ def catalogue():
 def source(tmp_path_factory, shared_home):
     store = LabelStore(tmp_path_factory.mktemp("reading") / "labels.sqlite", shared_home)
     digest = make_label(record("dovantis", dosage_and_administration="Give 5 mg."), "digest")
-    store.add([*map(make_label, (NEW, OLD, COUNTER)), digest])
+    store.add([*map(make_label, (NEW, OLD, AGES, COUNTER)), digest])
     yield store
     store.close()
 
@@ -192,6 +205,25 @@ def test_packaging_comes_last_unless_the_question_is_about_it(run):
     assert (
         "Bottles" in run(DOSING, "zorvatide", "What does the tablet look like?", limit=2)["content"]
     )
+
+
+def test_an_adults_dosing_points_to_childrens_doses_and_packaging_on_a_later_page(run):
+    question = "What dose for a 70-year-old?"
+    first, second = (run(DOSING, "trevolane", question, skip=skip) for skip in (0, 1))
+    assert texts(first) == ["The recommended dose is 40 mg daily."]
+    assert "2.2 Children (1); How Supplied (1). To read on" in first["content"]
+    assert texts(second) == texts(run(DOSING, "trevolane", question, budget=0))[1:]
+
+
+@pytest.mark.parametrize("question", ["What dose?", "What dose for a 7-year-old?", ""])
+def test_childrens_doses_are_shown_unless_the_patient_is_known_to_be_an_adult(run, question):
+    assert "5 mg daily" in run(DOSING, "trevolane", question)["content"]
+
+
+def test_an_omission_between_two_passages_is_marked(run):
+    asked = "FDA_get_drug_interactions_by_drug_name", "trevolane", "With quinidine and lithium?"
+    assert "avoid Quinidine.\n[...]\nLithium was" in run(*asked, limit=2)["content"]
+    assert "[...]" not in run(*asked)["content"]
 
 
 def test_dosing_names_the_patient_fact_that_it_depends_on(run):

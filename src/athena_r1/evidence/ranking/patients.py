@@ -62,6 +62,10 @@ def is_for_children_alone(text: Wording, reading: Reading) -> bool:
     )
 
 
+def concerns_children_alone(passage: Passage, reading: Reading) -> bool:
+    return is_for_children_alone(Wording.of(passage), reading)
+
+
 def is_for_other_patients(passage: Passage, text: Wording, needs: Needs) -> bool:
     """Whether it is about a population, or doses a disease, that is not the patient's."""
     for_adults = text.share((" adult ",)) > 0

@@ -17,7 +17,7 @@ from athena_r1.evidence.clinical import Reading, read_question
 from athena_r1.evidence.deciding_facts import missing_facts, with_kidney_function
 from athena_r1.evidence.label import Label
 from athena_r1.evidence.passages import Passage, passages_of, section_title, tidy
-from athena_r1.evidence.ranking import Ranked, rank
+from athena_r1.evidence.ranking import RELEVANT, Ranked, concerns_children_alone, rank
 from athena_r1.evidence.source import LabelSource, Resolution
 from athena_r1.tools.context import CallContext
 from athena_r1.tools.labels.reading_page import Pager, titles_of
@@ -56,7 +56,8 @@ def read_label(
     gaps += product_gaps(name, label, reading)
     opening = [*(f"{gap['why']}: {gap['what']}" for gap in gaps), _citation(label), *remarks]
     opening += _substitutions(asked) if passages else []
-    page = Pager(opening, passages, ranked, skip).page(limit, context.budget)
+    asides = _asides(ranked, reading) if reading and DOSING in asked and context.budget else set()
+    page = Pager(opening, passages, ranked, skip, asides).page(limit, context.budget)
 
     evidence, findings = _cite(label, tool, [ranked[passage] for passage in page.passages])
     status: ToolStatus = "ok" if passages else "silent"
@@ -80,10 +81,24 @@ def _rank(label: Label, reading: Reading | None, asked: Sequence[Passage]) -> di
         or (found.essential and field_of(found.passage) in SAFETY_SECTIONS)
     ]
     # Package sizes come with the dosing tool, and are full of numbers that look like doses.
-    is_about_supply = DOSING not in sections or not set(SUPPLY).isdisjoint(reading.sections)
-    last = () if is_about_supply else SUPPLY
+    last = _unasked_supply(reading) if DOSING in sections else ()
     ranked.sort(key=lambda found: (not found.essential, field_of(found.passage) in last))
     return {found.passage: found for found in ranked}
+
+
+def _unasked_supply(reading: Reading) -> Sequence[str]:
+    return SUPPLY if set(SUPPLY).isdisjoint(reading.sections) else ()
+
+
+def _asides(ranked: Mapping[Passage, Ranked], reading: Reading) -> set[Passage]:
+    """Milligrams that are not this patient's dose: package sizes, and for an adult, children's."""
+    supply = _unasked_supply(reading)
+    return {
+        passage
+        for passage, found in ranked.items()
+        if found.score < RELEVANT
+        and (field_of(passage) in supply or concerns_children_alone(passage, reading))
+    }
 
 
 def _cite(label: Label, tool: Tool, shown: list[Ranked]) -> tuple[list[Evidence], list[Finding]]:

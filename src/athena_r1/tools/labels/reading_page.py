@@ -2,8 +2,8 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from collections.abc import Iterator, Mapping, Sequence, Set
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from athena_r1.evidence.passages import Passage, section_title
@@ -11,6 +11,7 @@ from athena_r1.evidence.ranking import Ranked
 from athena_r1.tools.labels.reading_places import SAFETY_SECTIONS, field_of
 
 LONGEST_INDEX = 240  # characters that name the subsections left out
+OMISSION = "[...]"
 
 
 class Page(NamedTuple):
@@ -27,11 +28,16 @@ class Pager:
         asked: Sequence[Passage],
         ranked: Mapping[Passage, Ranked],
         skip: int,
+        asides: Set[Passage],
     ) -> None:
-        """`ranked` has the essential passages first, with those of sections not asked for."""
+        """`ranked` has the essential passages first, with those of sections not asked for.
+
+        `asides` come last, and start a page of their own.
+        """
         wanted = set(asked)
         self.skip = skip
-        self.queue = [passage for passage in ranked if passage in wanted][skip:]
+        self.queue = sorted(filter(wanted.__contains__, ranked), key=asides.__contains__)[skip:]
+        self.most = sum(passage not in asides for passage in self.queue) or len(self.queue)
         self.alerts = [] if skip else [passage for passage in ranked if passage not in wanted]
         self.alerts.sort(key=lambda alert: (SAFETY_SECTIONS.index(field_of(alert)), alert.start))
         self.in_label_order = [*self.alerts, *asked]
@@ -45,7 +51,7 @@ class Pager:
     def page(self, limit: int | None, budget: int) -> Page:
         """The essential passages, and at least one of those asked for, outrank limit and budget."""
         least = min(len(self.queue), max(1, self.essentials))
-        most = min(len(self.queue), max(least, limit or len(self.queue)))
+        most = max(least, min(self.most, limit or self.most))
         whole = self._page(most)
         if not budget or len(whole.content) <= budget:
             return whole
@@ -56,7 +62,8 @@ class Pager:
     def _page(self, size: int) -> Page:
         chosen = {*self.alerts, *self.queue[:size]}
         passages = [passage for passage in self.in_label_order if passage in chosen]
-        lines = [*self.opening, *_lines(passages)]
+        resumed = {after for before, after in pairwise(self.in_label_order) if before not in chosen}
+        lines = [*self.opening, *_lines(passages, resumed)]
         if rest := self.queue[size:]:
             lines.append(
                 f"\nLeft out: {len(rest)} of {self.skip + len(self.queue)} passages, in "
@@ -69,17 +76,24 @@ def titles_of(passages: Sequence[Passage]) -> str:
     return "; ".join(dict.fromkeys(section_title(passage.section) for passage in passages))
 
 
-def _lines(passages: Sequence[Passage]) -> Iterator[str]:
+def _lines(passages: Sequence[Passage], resumed: Set[Passage]) -> Iterator[str]:
     for field, of_field in groupby(passages, field_of):
         yield f"\n## {section_title(field)}"
         headed = groupby(of_field, lambda passage: passage.shown_heading)
         for index, (heading, under_heading) in enumerate(headed):
             if heading or index:
                 yield f"### {heading or section_title(field)}"
-            for stem, items in groupby(under_heading, lambda passage: passage.stem):
-                if stem:
-                    yield stem.display
-                yield from (f"  - {item.display}" if stem else item.display for item in items)
+            yield from _under_heading(list(under_heading), resumed)
+
+
+def _under_heading(passages: Sequence[Passage], resumed: Set[Passage]) -> Iterator[str]:
+    """An omission is marked, or one row's "Examples:" would read as those of the row above."""
+    for before, passage in zip([None, *passages], passages, strict=False):
+        if before and passage in resumed:
+            yield OMISSION
+        if passage.stem and not (before and before.stem == passage.stem):
+            yield passage.stem.display
+        yield f"  - {passage.display}" if passage.stem else passage.display
 
 
 def _index(rest: Sequence[Passage]) -> str:
