@@ -43,10 +43,36 @@ def test_an_argument_is_described_again_only_when_its_meaning_changes():
     ]
 
 
+def test_paging_and_a_remark_are_shown_once_but_a_required_argument_always():
+    arguments = {"form": FORM, "skip": {"type": "integer"}}
+    specs = [
+        {
+            "name": name,
+            "description": f"Reads {name}. Quotes the label.",
+            "parameter": {"properties": arguments, "required": required},
+        }
+        for name, required in {"doses": [], "risks": [], "pages": ["skip"]}.items()
+    ]
+    brief = json.loads(shown(result_entry(CALL, tool_result("ok", listing(specs)), specs))[0])
+    assert [(spec["description"], list(spec["parameter"]["properties"])) for spec in brief] == [
+        ("Reads doses. Quotes the label.", ["form", "skip"]),
+        ("Reads risks.", ["form"]),
+        ("Reads pages.", ["form", "skip"]),
+    ]
+
+
 def test_a_labels_address_and_sections_are_shown_once():
     assert shown(read(BOX), read(BOX, DOSE))[1] == (
         "Velotrazine (oral): same label.\n\n"
         f"## Boxed Warning\n(As shown above for this label.)\n\n{DOSE}"
+    )
+
+
+def test_a_subsections_title_is_not_repeated_over_each_of_its_parts():
+    parts = "## Dosage\n### 2.1 Adults > Pain\nGive 5 mg.\n### 2.1 Adults > Fever\nGive 2 mg."
+    other = "### 2.2 Children > Fever\nIf weight > 20 kg, give 1 mg."
+    assert shown(read(f"{parts}\n{other}"))[0].endswith(
+        f"### 2.1 Adults > Pain\nGive 5 mg.\n#### Fever\nGive 2 mg.\n{other}"
     )
 
 

@@ -14,6 +14,7 @@ from athena_r1.core.trace import Entry, ResultEntry
 
 _CITATION = re.compile(r"^(?P<product>.+): label(?: of \S+)?, (?P<url>\S+)$", re.MULTILINE)
 _SHOWN = "(As shown above for this label.)"
+_PAGING = frozenset({"limit", "skip"})  # a result that has more says how to read on
 _SAID_ONCE = frozenset({"description", "minimum", "maximum", "minLength", "maxLength"})
 
 
@@ -28,6 +29,8 @@ def without_repeats(trace: Sequence[Entry]) -> list[Entry]:
 class _Said:
     def __init__(self) -> None:
         self._arguments: dict[str, Any] = {}  # the latest schema under each name
+        self._paging: list[tuple[str, Any]] = []
+        self._remarks: set[str] = set()  # what descriptions said after their first sentence
         self._urls: dict[str, str] = {}  # the latest label of each product
         self._sections: set[tuple[str, str]] = set()
         self._results: set[str] = set()
@@ -38,11 +41,25 @@ class _Said:
         return self._reading(result)
 
     def _spec(self, spec: ToolSpec) -> ToolSpec:
-        """Every argument keeps its name, its type and its choices."""
+        """Every argument but those for paging keeps its name, its type and its choices."""
+        spec = {**spec, "description": self._description(spec["description"])}
         if not (properties := spec["parameter"].get("properties")):
             return spec
-        brief = {name: self._argument(name, schema) for name, schema in properties.items()}
+        required = spec["parameter"].get("required", ())
+        brief = {
+            name: self._argument(name, schema)
+            for name, schema in properties.items()
+            if name in required or (name, schema) not in self._paging
+        }
+        self._paging += [(name, properties[name]) for name in _PAGING.intersection(brief)]
         return {**spec, "parameter": {**spec["parameter"], "properties": brief}}
+
+    def _description(self, description: str) -> str:
+        purpose, _, remark = description.partition(". ")
+        if remark and remark in self._remarks:
+            return f"{purpose}."
+        self._remarks.add(remark)
+        return description
 
     def _argument(self, name: str, schema: Any) -> Any:
         if self._arguments.get(name) == schema and isinstance(schema, dict):
@@ -63,8 +80,9 @@ class _Said:
         self._results.add(content)
         brief = [self._section(url, section) for section in sections]
         if not is_known:
-            return content
-        return "\n\n".join([opening.replace(cited[0], f"{product}: same label."), *brief])
+            return _nested(content)
+        opening = opening.replace(cited[0], f"{product}: same label.")
+        return _nested("\n\n".join([opening, *brief]))
 
     def _section(self, url: str, section: str) -> str:
         title, _, text = section.partition("\n")
@@ -72,3 +90,14 @@ class _Said:
             return f"{title}\n{_SHOWN}"
         self._sections.add((url, section))
         return section
+
+
+def _nested(content: str) -> str:
+    """After "### A" or "### A > B", "### A > C" becomes "#### C"."""
+    lines, above = [], ""
+    for line in content.split("\n"):
+        parent, _, child = line.partition(" > ")
+        lines.append(f"#### {child}" if child and above and parent == above else line)
+        if line.startswith("#"):
+            above = parent if line.startswith("### ") else ""
+    return "\n".join(lines)
