@@ -89,7 +89,7 @@ def print_assumptions(consult, labels, options):
         f"Both sides: {len(consult.replies())} rounds. For each of {len(consult.topics)} topics, "
         "one of Tool_RAG and one with a call for each drug; then the answer.\n"
         f"openFDA: {len(labels):,} labels, {options.delay:g} s a request, and "
-        f"{options.megabits:g} Mbit/s for all replies together, uncompressed.\n"
+        f"{options.megabits:g} Mbit/s for all replies together, gzipped as there.\n"
         f"Model: scripted, and replies at once. Tokenizer and template: {options.tokenizer}.\n"
         f"The estimate adds a model that reads {PROMPT_TOKENS_A_SECOND:,} uncached tokens a second "
         f"and writes {REPLY_TOKENS_A_SECOND}.\n"

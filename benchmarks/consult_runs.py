@@ -1,11 +1,12 @@
 """Runs of either side against the two stand-ins. Each starts in a process of its own."""
 
+import gzip
 import multiprocessing
 import shutil
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from support.model_server import MODEL, ModelServer
 from support.openfda import OpenFda
 
 _BYTES_A_TURN = 250_000
+_GZIP_LEVEL = 6  # the default of the `compression` middleware that openFDA's server uses
 
 
 @dataclass(frozen=True)
@@ -43,9 +45,11 @@ class DistantOpenFda(OpenFda):
 
     def answer(self, request):
         due = time.monotonic() + self.seconds
-        if request.target not in self._replies:
-            self._replies[request.target] = super().answer(request)
-        reply = self._replies[request.target]
+        asked = request.target, "gzip" in request.headers.get("accept-encoding", "")
+        if asked not in self._replies:
+            reply = super().answer(request)
+            self._replies[asked] = _gzipped(reply) if asked[1] else reply
+        reply = self._replies[asked]
         self.sizes.append(len(reply.body))
         time.sleep(max(0, due - time.monotonic()))
         for start in range(0, len(reply.body), _BYTES_A_TURN):
@@ -53,6 +57,11 @@ class DistantOpenFda(OpenFda):
                 time.sleep(min(_BYTES_A_TURN, len(reply.body) - start) * 8e-6 / self.megabits)
             time.sleep(0)  # lets another reply have the link
         return reply
+
+
+def _gzipped(reply):
+    body = gzip.compress(reply.body, _GZIP_LEVEL)
+    return replace(reply, body=body, headers=reply.headers | {"Content-Encoding": "gzip"})
 
 
 @dataclass
