@@ -6,6 +6,7 @@ import json
 import re
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -142,6 +143,19 @@ def _next_value(text: str, position: int) -> int:
     return match.end() if (match := _BETWEEN_VALUES.match(text, position)) else position
 
 
+def _json_fault(text: str, start: int, error: json.JSONDecodeError) -> str:
+    """A row that is never closed trips the decoder only in a later one, so name where it starts."""
+    if text[start] == "[":
+        start = _next_value(text, start + 1)
+        with suppress(ValueError, RecursionError):
+            while start < error.pos:
+                start = _next_value(text, json.JSONDecoder().raw_decode(text, start)[1])
+    line = 1 + text.count("\n", 0, min(start, error.pos))
+    if line == error.lineno:
+        return f"line {line} is not valid JSON ({error.msg})"
+    return f"the row on line {line} is not valid JSON ({error.msg}, noticed on line {error.lineno})"
+
+
 def _json_rows(text: str, required: Sequence[str]) -> list[Row]:
     """One list, or any number of objects one after another."""
     decoder = json.JSONDecoder()
@@ -152,7 +166,7 @@ def _json_rows(text: str, required: Sequence[str]) -> list[Row]:
         try:
             value, end = decoder.raw_decode(text, position)
         except json.JSONDecodeError as error:
-            raise InputError(f"line {error.lineno} is not valid JSON ({error.msg})") from None
+            raise InputError(_json_fault(text, position, error)) from None
         except (RecursionError, ValueError):
             raise InputError("its JSON is nested too deeply or holds a huge number") from None
         if isinstance(value, list):
