@@ -159,3 +159,10 @@ def test_two_writers_cannot_share_a_stage(tmp_path):
 def test_the_files_are_private(tmp_path):
     run(tmp_path, range(5))
     assert {stat.S_IMODE(path.stat().st_mode) for path in tmp_path.glob("squares.*")} == {0o600}
+
+
+@pytest.mark.parametrize("name", [".squares.lock", "squares.rejected.jsonl"])
+def test_a_file_that_cannot_be_opened_for_writing_is_bad_input(tmp_path, name):
+    (tmp_path / name).mkdir()  # permissions would not stop root
+    with pytest.raises(InputError, match="Cannot write"):
+        run(tmp_path, range(3))

@@ -158,6 +158,8 @@ def open_stage(folder: Path, name: str, recipe: Mapping[str, Any]) -> Iterator[S
         lock.acquire()
     except Timeout:
         raise InputError(f"Another process is writing {stage.path()}.") from None
+    except OSError as error:
+        raise InputError(f"Cannot write in {folder}: {error.strerror}.") from error
     try:
         stored = stage.recipe()
         if stored is None and stage.path().exists() and stage.path().stat().st_size:
@@ -253,7 +255,11 @@ def _append(path: Path, record: Record) -> None:
 
 def _drop_torn_line(path: Path) -> None:
     """A whole record that an editor left without its line end is kept."""
-    with path.open("r+b") as file:
+    try:
+        file = path.open("r+b")
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    with file:
         (last,) = deque(file, maxlen=1) or [b"\n"]
         if last.endswith(b"\n"):
             return
