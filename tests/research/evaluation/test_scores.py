@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from athena_r1.research.evaluation.scores import Run, baselines, summarise, wilson
+from athena_r1.research.evaluation.scores import Run, baselines, summarise
+from athena_r1.research.intervals import wilson
 from athena_r1.research.questions.question import Question
 from support.shared import require_module
 
@@ -16,7 +17,7 @@ def test_the_interval_is_wilsons(some, others, flipped):
 
     right, n = others if flipped else some, some + others
     expected = binomtest(right, n).proportion_ci(method="wilson")
-    assert wilson(right, n) == pytest.approx(list(expected))
+    assert wilson(right / n, n) == pytest.approx(list(expected))
 
 
 def test_baselines_allow_for_ties_and_for_the_number_of_options():

@@ -8,7 +8,8 @@ from pathlib import Path
 from scipy.stats import binomtest
 
 from athena_r1.core.errors import InputError
-from athena_r1.research.evaluation.scores import Z95, Run, accuracy, by_category
+from athena_r1.research.evaluation.scores import Run, accuracy, by_category
+from athena_r1.research.intervals import Z95
 from athena_r1.research.plots import figure
 from athena_r1.research.questions.question import Question
 from athena_r1.research.stage import Record

@@ -3,18 +3,17 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from math import sqrt
 from pathlib import Path
-from statistics import NormalDist, fmean
+from statistics import fmean
 
 from athena_r1.core.errors import InputError
 from athena_r1.research.evaluation.plan import departures_from_paper
+from athena_r1.research.intervals import wilson
 from athena_r1.research.questions.question import Question
 from athena_r1.research.stage import Record, Stage, read_lines
 
 STAGE = "answers"
 ASKED = "asked.jsonl"
-Z95 = NormalDist().inv_cdf(0.975)
 
 _OUTCOMES = ("correct", "wrong", "no_match", "refused", "failed")
 _COSTS = ("prompt_tokens", "completion_tokens", "rounds", "elapsed_s")
@@ -76,15 +75,7 @@ def summarise(run: Run) -> Record:
 def accuracy(marks: Iterable[bool]) -> Record:
     counts = Counter(marks)
     n = counts.total()
-    return {"n": n, "accuracy": counts[True] / n, "interval": wilson(counts[True], n)}
-
-
-def wilson(right: int, n: int) -> list[float]:
-    """The 95 % score interval, which holds for small samples and near 0 and 1."""
-    centre = right + Z95**2 / 2
-    spread = Z95 * sqrt(right * (n - right) / n + Z95**2 / 4)
-    low, high = ((centre + sign * spread) / (n + Z95**2) for sign in (-1, 1))
-    return [0.0 if right == 0 else low, 1.0 if right == n else high]
+    return {"n": n, "accuracy": counts[True] / n, "interval": wilson(counts[True] / n, n)}
 
 
 def by_category(questions: Sequence[Question]) -> dict[str, list[Question]]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
+from athena_r1.research.intervals import wilson
 from athena_r1.research.rating.rubric import CRITERIA, SCALE, Rating
 
 MIN_RATERS = 5  # with fewer, resampling them says too little of how raters differ
@@ -78,11 +79,8 @@ def share(raters: Sequence[str], hits: Sequence[bool]) -> Estimate:
     spread, variance = value * (1 - value), _variance_by_rater(raters, hits)
     # Where all agree, nothing shows that a rater's second rating adds to the first.
     worth = spread / max(variance, spread / len(hits)) if spread else clusters
-    t = _t(raters)
-    centre = value + t**2 / (2 * worth)
-    half = t * math.sqrt(spread / worth + t**2 / (4 * worth**2))
-    low, high = ((centre + sign * half) / (1 + t**2 / worth) for sign in (-1, 1))
-    return Estimate(value, (max(0.0, min(low, value)), min(1.0, max(high, value))))
+    low, high = wilson(value, worth, _t(raters))
+    return Estimate(value, (low, high))
 
 
 def mean_difference(raters: Sequence[str], differences: Sequence[int]) -> Estimate:

@@ -14,7 +14,7 @@ from athena_r1.nodes.workbench import Workbench, off_loop
 from athena_r1.research.datagen import faults
 from athena_r1.research.datagen.traces import questions_in
 from athena_r1.research.episodes import Episode, Episodes
-from athena_r1.research.evaluation.scores import wilson
+from athena_r1.research.intervals import wilson
 from athena_r1.research.questions.question import Question
 from athena_r1.research.seeds import seed_for
 from athena_r1.research.stage import OnTally, Record, Stage, open_stage
@@ -112,7 +112,7 @@ def summary_of(stage: Stage) -> Record:
         counts.update(["n", *(name for name in MEASURES if record[name])])
     if not (n := counts["n"]):
         raise InputError("These labels give no question on a held-out drug. Give more labels.")
-    shares = {m: {"share": counts[m] / n, "interval": wilson(counts[m], n)} for m in MEASURES}
+    shares = {m: {"share": counts[m] / n, "interval": wilson(counts[m] / n, n)} for m in MEASURES}
     return {"n": n, **shares}
 
 
