@@ -140,6 +140,13 @@ def test_a_malformed_row_is_named_by_its_line(read, fault, cause):
         read(ROW, ROW | fault, need_options=True)
 
 
+def test_a_repeated_option_is_named_by_its_line_only_if_it_is_the_key(read):
+    row, doubts = ROW | {"options": ["Acne", "Thrush", "acne."]}, []
+    assert len(read(row, row | {"correct_answer": "C"}, warn=doubts.append)) == 2
+    (doubt,) = doubts
+    assert doubt.endswith("line 2: options A, C read the same, and only C counts as right.")
+
+
 def test_our_own_questions_come_back_whole_and_foreign_columns_are_passed_over(read):
     call = {"id": "", "name": "tool", "arguments": {"drug_name": "zorbamycin"}}
     ours = Question(
@@ -166,4 +173,8 @@ def test_every_type_of_cure_bench_question_is_read_unchanged():
     path = require(SHARED / "data/questions/curebench-dev.jsonl")
     rows = map(json.loads, path.read_text().splitlines())
     expected = [Question(**row, category=row["question_type"]) for row in rows]
-    assert read_questions(path, need_options=True) == expected
+    doubts = []
+    assert read_questions(path, need_options=True, warn=doubts.append) == expected
+    assert doubts == [
+        f"{path}, line 135: options A, B, C, D read the same, and only A counts as right."
+    ]

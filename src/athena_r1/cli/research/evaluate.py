@@ -70,7 +70,9 @@ def evaluate(
         "max_new_tokens": max_new_tokens,
         "seed": seed,
     }
-    questions = read_questions(file, need_options=True)
+    questions = read_questions(
+        file, need_options=True, warn=lambda doubt: call.out.aside(f"Warning: {doubt}")
+    )
     plan, settings = configure(flags, call.service.layers)
     choice = MapperChoice(mapper, mapper_model, server_variables().get("ATHENA_MAPPER_KEY"))
     bench = workbench_for(plan, settings)

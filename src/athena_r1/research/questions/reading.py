@@ -5,7 +5,7 @@ import hashlib
 import json
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from string import ascii_uppercase
 from typing import Any
@@ -29,7 +29,9 @@ _BULLET = r"(?<!\S)(?:[-*•]|\d{1,2}[.)])"
 _HEADING = re.compile(r"(?:^|(?<=[?.] ))(?:answer )?(?:options|choices):?\Z", re.I | re.M)
 
 
-def read_questions(path: Path, *, need_options: bool = False) -> list[Question]:
+def read_questions(
+    path: Path, *, need_options: bool = False, warn: Callable[[str], None] = lambda doubt: None
+) -> list[Question]:
     """Every id is made unique. The first row that cannot be used is named by its line."""
     questions: dict[str, Question] = {}
     uses: Counter[str] = Counter()
@@ -38,6 +40,12 @@ def read_questions(path: Path, *, need_options: bool = False) -> list[Question]:
             question = _question(row, need_options)
         except InputError as error:
             raise InputError(f"Cannot read {path}, {row.place}: {error}") from None
+        # Not refused, since CURE-Bench has such a row and scores are on all of it.
+        if len(letters := _letters_like_the_key(question)) > 1:
+            warn(
+                f"{path}, {row.place}: options {', '.join(letters)} read the same, and only "
+                f"{question.correct_answer} counts as right."
+            )
         given = question.id
         while question.id in questions:
             uses[given] += 1
@@ -68,6 +76,11 @@ def _question(row: Row, need_options: bool) -> Question:
         "category": _first(row, _CATEGORY_COLUMNS) or None,
     }
     return validated(Question, _provenance(row) | fields)
+
+
+def _letters_like_the_key(question: Question) -> list[str]:
+    right = _plain(question.options.get(question.correct_answer, ""))
+    return [letter for letter, text in question.options.items() if _plain(text) == right]
 
 
 def _first(row: Row, columns: Sequence[str]) -> str:
