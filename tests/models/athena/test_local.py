@@ -55,6 +55,19 @@ def complete(folder, sampling, prompt=LONG_PROMPT, **settings):
     return asyncio.run(completer.complete(prompt, sampling))
 
 
+def test_loading_draws_no_bar_but_a_download_may(folder, capsys, monkeypatch):
+    from huggingface_hub.utils import are_progress_bars_disabled
+    from transformers.utils import logging
+
+    monkeypatch.delenv("HF_HUB_DISABLE_PROGRESS_BARS", raising=False)
+    logging.enable_progress_bar()
+    downloads_were_quiet = are_progress_bars_disabled()
+    complete(folder, GREEDY)
+
+    assert "Loading weights" not in capsys.readouterr().err
+    assert are_progress_bars_disabled() == downloads_were_quiet
+
+
 @pytest.mark.parametrize("penalty", [None, 1.8])
 def test_greedy_text_is_what_transformers_generates(folder, penalty):
     import transformers

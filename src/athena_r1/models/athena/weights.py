@@ -9,6 +9,7 @@ import torch
 import transformers
 
 from athena_r1.core.errors import ContextOverflowError, ModelError, require_extra
+from athena_r1.core.quiet import hide_transformers_bars
 from athena_r1.core.records import Usage
 from athena_r1.core.settings import Settings
 from athena_r1.models.athena.completer import Completion
@@ -25,6 +26,7 @@ def load_pretrained(name: str, dtype: Any) -> tuple[Any, Any]:
     source = str(folder) if folder.is_dir() else name
     if base := adapter_base(folder):
         require_extra("local", "peft")
+    hide_transformers_bars()
     has_tokenizer = (folder / "tokenizer_config.json").is_file()
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(

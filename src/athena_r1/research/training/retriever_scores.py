@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from athena_r1.core.errors import InputError
+from athena_r1.core.quiet import hide_transformers_bars
 from athena_r1.core.settings import Settings
 from athena_r1.research.stage import Record
 from athena_r1.research.training.retriever_pairs import Needs
@@ -21,6 +22,7 @@ SHOWN = 5  # what Tool_RAG returns by default
 def load_retriever(name: str) -> Any:
     from sentence_transformers import SentenceTransformer
 
+    hide_transformers_bars()
     try:
         return SentenceTransformer(str(Path(name).expanduser()) if name.startswith("~") else name)
     except Exception as error:  # the hub, transformers and torch each raise their own

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from athena_r1.core.errors import AthenaError, ModelError, require_extra
+from athena_r1.core.quiet import hide_transformers_bars
 from athena_r1.tools.search.hub import MEND, onnx_weights
 
 Vectors = NDArray[np.float32]
@@ -83,6 +84,7 @@ class TorchEncoder:
         require_extra("local", "sentence_transformers")
         from sentence_transformers import SentenceTransformer
 
+        hide_transformers_bars()
         self._model = SentenceTransformer(str(folder), local_files_only=True)
         self._lock = Lock()
         if published:
