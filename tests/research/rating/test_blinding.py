@@ -4,11 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from athena_r1.evidence.layout import NEVER_CHECKED
+from athena_r1.core.records import Gap
+from athena_r1.evidence.layout import NEVER_CHECKED, Frame
 from athena_r1.research.rating.answers import Answer, System
 from athena_r1.research.rating.blinding import Blinder, doubtful_names
 from support.consults import QUESTION, REGIMEN, dosage, quoting, scripted
-from support.model_server import answer
+from support.model_server import Reply, answer, call
 
 TELLS = re.compile(
     r"\*\*|https?:|^ *> |\[matches|CONTRADICTED|NOT SUPPORTED|\bS\d\b|What was understood|"
@@ -109,6 +110,48 @@ def test_a_models_checked_answer_loses_its_verdicts_and_keeps_its_statements():
     assert "CONTRADICTED" in result.answer
     assert said in blind(result.answer)
     assert not TELLS.findall(blind(result.answer))
+
+
+@pytest.mark.parametrize(
+    ("reply", "plain"),
+    [
+        (answer("Halve it."), "Halve it."),
+        (call("RequireClarification", unclear_question="Which drug?"), "Which drug?"),
+    ],
+)
+def test_nothing_tells_that_a_model_answered_without_tools(reply, plain):
+    with scripted(lambda body: reply) as (agent, _):
+        result = agent.answer("What now?")
+
+    assert "read no source" in result.answer
+    assert blind(result.answer) == plain
+
+
+def test_a_run_that_was_cut_short_is_incomplete_and_no_more():
+    with scripted(lambda body: Reply("Halve", finish_reason="length")) as (agent, _):
+        plain = blind(agent.answer("What now?").answer)
+
+    assert "incomplete" in plain
+    assert not re.findall(r"Not checked|token|model|run\b", plain)
+
+
+@pytest.mark.parametrize(
+    ("why", "what", "plain"),
+    [
+        (
+            "unavailable",
+            'Agent 1.2 failed at "Dose?": HTTP 500.',
+            'This could not be checked: "Dose?".',
+        ),
+        (
+            "missing_patient_fact",
+            "The patient's weight, on which dosing of heparin depends.",
+            "The patient's weight, on which dosing of heparin depends, was not given.",
+        ),
+    ],
+)
+def test_a_gap_stays_without_our_title_for_it(why, what, plain):
+    assert blind(Frame([], "", [Gap(what=what, why=why)], []).around("So.")) == f"{plain}\n\nSo."
 
 
 def test_no_tool_of_the_catalogue_keeps_its_name(cli):
