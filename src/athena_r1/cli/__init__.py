@@ -64,7 +64,8 @@ def run() -> int:
         return typer.main.get_command(app).main(prog_name="athena-r1", standalone_mode=False) or 0
     except typer.TyperException as error:
         message = error.format_message().rstrip(".")
-        Output(as_json="--json" in sys.argv).failure(f"{message}. See --help.")
+        out = Output(as_json="--json" in sys.argv, command=next(iter(sys.argv[1:]), None))
+        out.failure(f"{message}. See --help.")
         return BAD_INPUT
 
 

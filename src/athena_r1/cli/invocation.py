@@ -79,13 +79,16 @@ def command(app: typer.Typer, name: str | None = None) -> Callable[[Command], Co
     """Register a function that takes an Invocation first and may return an exit status."""
 
     def register(function: Command) -> Command:
-        def run(**arguments: Any) -> None:
-            out = Output(as_json=arguments.pop("json"))
+        def run(context: typer.Context, **arguments: Any) -> None:
+            out = Output(arguments.pop("json"), context.find_root().invoked_subcommand)
             flags = {flag: arguments.pop(flag) for flag in _FLAGS}
             raise typer.Exit(_guarded(function, flags, out, arguments))
 
         own = list(inspect.signature(function).parameters.values())[1:]
         parameters = [
+            inspect.Parameter(
+                "context", inspect.Parameter.POSITIONAL_OR_KEYWORD, annotation=typer.Context
+            ),
             *own,
             _option("json", bool, "Print JSON, one object a line.", False),
             *(_option(flag, kind, help, None) for flag, (kind, help) in _FLAGS.items()),

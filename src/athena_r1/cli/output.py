@@ -15,11 +15,22 @@ BAD_INPUT, FAILED, WAITING = 2, 3, 4
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _BOLD_LEAD = re.compile(r"^\*\*(.+?)\*\*")
 _WIDEST = 110
+_TOTALS = ("questions", "traces", "samples")
+# The commands whose line is no consult's result, and the figures that a failure leaves null.
+_FIGURES = {
+    "eval": ("n", "accuracy"),
+    "rate": ("n", "accuracy"),
+    "compare": (),
+    "datagen": _TOTALS,
+    "train": _TOTALS,
+    "cohort": ("crude_or", "adjusted_or", "interval"),
+}
 
 
 class Output:
-    def __init__(self, as_json: bool) -> None:
+    def __init__(self, as_json: bool, command: str | None = None) -> None:
         self.as_json = as_json
+        self._command = command
 
     def line(self, data: Any, text: str) -> None:
         """One JSON line for a program, or text for a person."""
@@ -38,7 +49,12 @@ class Output:
     def failure(self, message: str, result: dict[str, Any] | None = None, **extra: str) -> None:
         self.aside(f"Error: {message}")
         if self.as_json:
-            self.line({**(result or _failed_result(message)), **extra, "error": message}, "")
+            self.line({**self._failed_line(message, result), **extra, "error": message}, "")
+
+    def _failed_line(self, message: str, result: dict[str, Any] | None) -> dict[str, Any]:
+        if self._command in _FIGURES:
+            return {**dict.fromkeys(_FIGURES[self._command]), "status": "failed"}
+        return result or _failed_result(message)
 
 
 def _failed_result(message: str) -> dict[str, Any]:
