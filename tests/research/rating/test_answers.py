@@ -6,8 +6,9 @@ from openpyxl import Workbook
 from athena_r1.core.errors import InputError
 from athena_r1.research.rating.answers import Answer, read_systems
 from support.consults import QUESTION, dosage
-from support.model_server import THINKING, Http, ModelServer, answer, shown
+from support.model_server import THINKING, Http, ModelServer, answer, failure, shown
 from support.rating import write_answers
+from support.shared import require_module
 
 
 def only(system):
@@ -116,3 +117,20 @@ def test_an_unusable_file_is_refused_with_its_cause(tmp_path, content, cause):
     (path := tmp_path / "bad.jsonl").write_text(content)
     with pytest.raises(InputError, match=cause):
         read_systems([str(path), f"again={path}"])
+
+
+def test_questions_that_failed_in_an_eval_run_are_listed_and_counted(cli, tmp_path, monkeypatch):
+    for module in ("scipy", "matplotlib", "fastapi"):
+        require_module(module)
+    monkeypatch.setattr("athena_r1.cli.research.rate.serve_until_stopped", lambda *_: None)
+    key = {"options": {"A": "Halve it", "B": "Stop"}, "correct_answer": "A"}
+    rows = [{"id": "q1", "question": "Broken?", **key}, {"id": "q2", "question": QUESTION, **key}]
+    (tmp_path / "set.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    with ModelServer(lambda body: failure(400) if "Broken?" in shown(body) else "So.") as server:
+        cli("eval", "set.jsonl", "--out", "run", "--base-url", server.url, "--mapper", "lexical")
+    cli("eval", "set.jsonl", "--out", "quoted")
+
+    told = cli("rate", "run", "quoted", "--out", "study", "--port", 0).err
+
+    assert "Left out of run, 1 of 2: question q1 failed." in told
+    assert "Left out of quoted, 1 of 2: 1 of its questions lack" in told

@@ -79,8 +79,9 @@ def _describe(call: Invocation, study: "Study", systems: list["System"]) -> None
             faults.append(f"{more:,} more such rows")
         if unshared := len(system.answers) - len(study.cases):
             faults.append(f"{unshared:,} of its questions lack another system's answer")
-        if faults:
-            call.out.aside(f"Left out of {system.name}: {'; '.join(faults)}.")
+        if count := len(system.passed_over) + unshared:
+            share = f"{count:,} of {count + len(study.cases):,}"
+            call.out.aside(f"Left out of {system.name}, {share}: {'; '.join(faults)}.")
     shown = (side for case in study.cases.values() for side in case.answers.values())
     if names := doubtful_names("\n".join(f"{side.answer}\n{side.reasoning}" for side in shown)):
         listed = ", ".join(sorted(names))

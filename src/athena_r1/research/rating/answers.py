@@ -14,10 +14,10 @@ from athena_r1.core.rows import Row, read_rows
 from athena_r1.core.settings import Backend
 from athena_r1.core.text import checked_question, checked_text
 from athena_r1.models.markup import read_output
-from athena_r1.research.stage import Stage
+from athena_r1.research.evaluation.scores import ASKED, STAGE
+from athena_r1.research.stage import Stage, read_lines
 
 MAX_CHARACTERS = 500_000  # of one answer, and of its reasoning
-_EVAL_STAGE = "answers"
 _UNFINISHED = {"failed", "paused", "needs_input"}
 _NAMED = re.compile(r"([^=/\\]+)=(.+)")
 _THINK_TAG = re.compile(r"<(/?)(?:think|thinking|thought|reasoning)>", re.IGNORECASE)
@@ -73,13 +73,15 @@ def _read_system(argument: str) -> System:
             _add(system, row)
         except InputError as error:
             raise InputError(f"Cannot use {path}, {row.place}: {error}") from None
+    if path.is_dir():
+        system.passed_over += _without_a_record(Stage(path, STAGE))
     if not system.answers:
         raise InputError(f"{path} holds no answer.")
     return system
 
 
 def _eval_rows(folder: Path) -> Iterator[Row]:
-    stage = Stage(folder, _EVAL_STAGE)
+    stage = Stage(folder, STAGE)
     if (recipe := stage.recipe()) is None:
         raise InputError(f"{folder} was not written by `eval`. Give such a folder, or a file.")
     for number, record in enumerate(stage.records(), 1):
@@ -90,6 +92,14 @@ def _eval_rows(folder: Path) -> Iterator[Row]:
             record["answer"] = ""
         known = {name: recipe.get(name) for name in ("model", "backend")}
         yield Row(f"line {number}", known | record)
+
+
+def _without_a_record(stage: Stage) -> Iterator[str]:
+    recorded = {record.get("id") for record in stage.records()}
+    failed = {failure.get("id") for failure in stage.failures()}
+    for question in read_lines(stage.path(ASKED)):
+        if (id := question.get("id")) not in recorded:
+            yield f"question {id} {'failed' if id in failed else 'was not reached'}"
 
 
 def _add(system: System, row: Row) -> None:
