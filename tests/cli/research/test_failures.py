@@ -1,3 +1,6 @@
+import signal
+from pathlib import Path
+
 import pytest
 
 TOTALS = ["questions", "traces", "samples"]
@@ -20,3 +23,17 @@ def test_a_failure_prints_the_commands_own_line(cli, words, figures):
 
     assert done.line == {**dict.fromkeys(figures), "status": "failed", "error": done.line["error"]}
     assert done.status == 2 and done.line["error"] in done.err
+
+
+@pytest.mark.parametrize("words", ["eval set.csv", "datagen all --limit 2"])
+def test_ctrl_c_says_that_the_same_command_goes_on(cli, monkeypatch, words):
+    Path("set.csv").write_text("question,A,B,answer\nWhat dose of metformin?,Less,More,A\n")
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            "rich.progress.Progress.update", lambda *_, **__: signal.raise_signal(signal.SIGINT)
+        )
+        stopped = cli(*words.split(), "--out", "run")
+
+    assert stopped.status == 130
+    assert stopped.err.count("The same command goes on from what run holds.") == 1
+    assert cli(*words.split(), "--out", "run").status == 0

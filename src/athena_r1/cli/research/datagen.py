@@ -11,7 +11,7 @@ import typer
 
 from athena_r1.cli.invocation import Invocation, command, group
 from athena_r1.cli.research import questions, toolgen
-from athena_r1.cli.research.running import Concurrency, Out, Seed, progress, run_with
+from athena_r1.cli.research.running import Concurrency, Out, Seed, progress, resumable, run_with
 from athena_r1.cli.research.totals import show_totals
 from athena_r1.core.errors import ModelError
 
@@ -36,6 +36,7 @@ _CONCURRENCY = 4
 
 
 @command(app, "all")
+@resumable
 def every_stage(
     call: Invocation,
     out: Out,
@@ -74,6 +75,7 @@ command(app)(questions.benchmark)
 
 
 @command(app)
+@resumable
 def traces(
     call: Invocation,
     out: Out,
@@ -89,6 +91,7 @@ def traces(
 
 
 @command(app)
+@resumable
 def samples(
     call: Invocation,
     out: Out,

@@ -8,11 +8,12 @@ import typer
 from athena_r1.cli.invocation import Invocation
 from athena_r1.cli.output import FAILED
 from athena_r1.cli.research.evaluate_text import comparison_text, summary_text
-from athena_r1.cli.research.running import Concurrency, Out, Seed, progress, run_with
+from athena_r1.cli.research.running import Concurrency, Out, Seed, progress, resumable, run_with
 from athena_r1.cli.serve import server_variables
 from athena_r1.core.errors import require_extra
 
 
+@resumable
 def evaluate(
     call: Invocation,
     file: Annotated[Path, typer.Argument(help="Questions as JSON lines, CSV or xlsx.")],

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from athena_r1.cli.invocation import Invocation
-from athena_r1.cli.research.running import Concurrency, Out, Seed, progress, run_with
+from athena_r1.cli.research.running import Concurrency, Out, Seed, progress, resumable, run_with
 from athena_r1.cli.research.totals import show_totals
 
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ Cutoff = Annotated[
 _CONCURRENCY = 4
 
 
+@resumable
 def questions(
     call: Invocation,
     out: Out,
@@ -66,6 +67,7 @@ def questions(
     show_totals(call, out)
 
 
+@resumable
 def benchmark(
     call: Invocation,
     out: Out,

@@ -2,12 +2,13 @@
 
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
-from athena_r1.cli.invocation import Invocation
+from athena_r1.cli.invocation import Command, Invocation
 
 if TYPE_CHECKING:
     from athena_r1.nodes.workbench import Workbench
@@ -20,6 +21,20 @@ Seed = Annotated[int, typer.Option("--seed", min=0, help="The same seed gives th
 Concurrency = Annotated[int, typer.Option("--concurrency", min=1, help="Items under way at once.")]
 
 _LINES_WITHOUT_A_TERMINAL = 10
+
+
+def resumable(function: Command) -> Command:
+    """For a command that keeps its work in --out, and says so at Ctrl-C."""
+
+    @wraps(function)
+    def run(call: Invocation, **arguments: Any) -> int | None:
+        try:
+            return function(call, **arguments)
+        except KeyboardInterrupt:
+            call.out.aside(f"Stopped. The same command goes on from what {arguments['out']} holds.")
+            raise
+
+    return run
 
 
 def run_with(bench: "Workbench", work: Callable[[], Awaitable[T]]) -> T:

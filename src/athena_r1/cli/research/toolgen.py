@@ -8,7 +8,7 @@ import typer
 
 from athena_r1.cli.invocation import Invocation
 from athena_r1.cli.output import FAILED
-from athena_r1.cli.research.running import Concurrency, Out, Seed, progress, run_with
+from athena_r1.cli.research.running import Concurrency, Out, Seed, progress, resumable, run_with
 from athena_r1.cli.research.totals import show_totals
 from athena_r1.core.errors import ModelError
 
@@ -21,6 +21,7 @@ Descriptions = Annotated[
 ]
 
 
+@resumable
 def tools(
     call: Invocation,
     descriptions: Descriptions,

@@ -12,7 +12,7 @@ import typer
 
 from athena_r1.cli.invocation import Invocation, command, group
 from athena_r1.cli.research.questions import Cutoff
-from athena_r1.cli.research.running import Out, Seed, progress, run_with
+from athena_r1.cli.research.running import Out, Seed, progress, resumable, run_with
 from athena_r1.cli.research.totals import totals_of
 from athena_r1.core.errors import InputError, require_extra
 from athena_r1.core.files import write_private
@@ -34,6 +34,7 @@ _CONCURRENCY = 8  # of the stages that write data
 
 
 @command(app)
+@resumable
 def sft(call: Invocation, data: Data, out: Out, recipe: RecipeFile = None, seed: Seed = 0) -> None:
     """Fine-tune --model on the samples in DATA."""
     numbers, model = _recipe(recipe), _student(call)
@@ -41,6 +42,7 @@ def sft(call: Invocation, data: Data, out: Out, recipe: RecipeFile = None, seed:
 
 
 @command(app)
+@resumable
 def grpo(call: Invocation, data: Data, out: Out, recipe: RecipeFile = None, seed: Seed = 0) -> None:
     """Train --model on its own runs of the questions in DATA, under six rewards."""
     numbers, model = _recipe(recipe), _student(call)
@@ -48,6 +50,7 @@ def grpo(call: Invocation, data: Data, out: Out, recipe: RecipeFile = None, seed
 
 
 @command(app)
+@resumable
 def toolrag(
     call: Invocation, data: Data, out: Out, recipe: RecipeFile = None, seed: Seed = 0
 ) -> None:
@@ -58,6 +61,7 @@ def toolrag(
 
 
 @command(app)
+@resumable
 def measure(
     call: Invocation,
     out: Out,
@@ -86,6 +90,7 @@ def measure(
 
 
 @command(app, "all")
+@resumable
 def chain(
     call: Invocation,
     out: Out,
