@@ -38,12 +38,16 @@ class Mention:
     kind: Literal["product", "absent", "misspelt"]
 
 
+NAMING_FIELDS = ("openfda.generic_name", "spl_product_data_elements")
+
+
 @dataclass(frozen=True)
 class FieldQuery:
     """Any of these phrases, in any of these fields ("boxed_warning", "openfda.route")."""
 
     fields: tuple[str, ...]
     phrases: tuple[str, ...]
+    skip_own: bool = False  # the phrases name a drug, whose own labels a source may leave out
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@ import logging
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from email.utils import formatdate
 
 import pytest
@@ -388,6 +389,22 @@ def test_expected_searches_share_requests_and_find_what_they_would_alone(
     ]
     with OpenFda(server.records) as another:
         assert together == searched(connect(openfda_url=another.url))
+
+
+@pytest.mark.parametrize("expected", [False, True])
+def test_a_search_for_what_others_say_of_a_drug_passes_over_its_own_copies(
+    source, server, expected
+):
+    own = copies("warfarin sodium", 250, drug_interactions=["Warfarin is changed by many drugs."])
+    both = record("warfarin sodium", "both", drug_interactions=["Avoid warfarin with digoxin."])
+    others = mentioning("warfarin", 2, 2020)
+    server.publish([*own, both, *others])
+    queries = [replace(query, skip_own=True) for query in MENTIONED]
+    if expected:
+        source.expect(queries, 5)
+    page = source.search(queries[:1], 5)
+    assert {label.set_id for label in page.labels} == {label["set_id"] for label in others}
+    assert len(server.requests) == 1
 
 
 def test_expected_searches_stop_between_pages_once_they_are_not_wanted(source, server):

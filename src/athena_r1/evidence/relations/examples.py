@@ -10,11 +10,10 @@ from athena_r1.evidence.passages import passages_of, tidy
 from athena_r1.evidence.relations.drug_class import ClassPhrase, DrugClass, Membership
 from athena_r1.evidence.relations.vocabulary import class_phrases
 from athena_r1.evidence.relations.wording import cue, phrase_pattern
-from athena_r1.evidence.source import FieldQuery, LabelSource
+from athena_r1.evidence.source import NAMING_FIELDS, FieldQuery, LabelSource
 
 SECTIONS = ("drug_interactions", "contraindications", "clinical_pharmacology")
 LABELS_READ = 20
-_NAME_FIELDS = ("openfda.generic_name", "spl_product_data_elements")
 _MOST_SIGHTINGS = 8  # of one name in one section
 _REACH = 220  # characters between a class and the last of its examples
 
@@ -44,7 +43,7 @@ def expect_examples(
 
 
 def _query(names: Collection[str]) -> FieldQuery:
-    return FieldQuery(SECTIONS, tuple(sorted(names)))
+    return FieldQuery(SECTIONS, tuple(sorted(names)), skip_own=True)
 
 
 def examples_in(labels: Iterable[Label], names: Collection[str]) -> list[Membership]:
@@ -52,7 +51,7 @@ def examples_in(labels: Iterable[Label], names: Collection[str]) -> list[Members
     pattern = phrase_pattern(*names)
     places: dict[DrugClass, dict[Label, str]] = defaultdict(dict)
     for label in labels:
-        if not pattern.search(" ".join(map(label.text, _NAME_FIELDS))):
+        if not pattern.search(" ".join(map(label.text, NAMING_FIELDS))):
             for drug_class, section in _sightings(label, names, pattern):
                 places[drug_class].setdefault(label, section)
     votes: dict[str, int] = defaultdict(int)

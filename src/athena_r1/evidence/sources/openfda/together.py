@@ -4,14 +4,16 @@ import re
 from collections.abc import Iterable, Sequence
 
 from athena_r1.evidence.label import Label
-from athena_r1.evidence.source import FieldQuery, SearchPage
-from athena_r1.evidence.sources.openfda.syntax import any_phrase, plain
+from athena_r1.evidence.source import NAMING_FIELDS, FieldQuery, SearchPage
+from athena_r1.evidence.sources.openfda.syntax import any_phrase, every, plain
 
 MOST_TOGETHER = 8  # drugs or searches; keeps a request's address short
 
 
 def clause_of(query: FieldQuery) -> str:
-    return any_phrase(_fields(query), query.phrases)
+    """A common drug's own labels, in hundreds of copies, would fill page after page."""
+    own = any_phrase(NAMING_FIELDS, query.phrases) if query.skip_own else ""
+    return every(any_phrase(_fields(query), query.phrases), own and f"NOT {own}")
 
 
 def share_of(query: FieldQuery, shared: SearchPage, limit: int) -> SearchPage | None:
@@ -27,9 +29,13 @@ def share_of(query: FieldQuery, shared: SearchPage, limit: int) -> SearchPage | 
 def _matching(query: FieldQuery, labels: Sequence[Label]) -> Iterable[Label]:
     phrases = (re.findall(r"\w+", plain(phrase).lower()) for phrase in query.phrases)
     patterns = [_whole_words(*words) for words in phrases if words]
+
+    def occurs(label: Label, fields: Iterable[str]) -> bool:
+        texts = (label.text(field).lower() for field in fields)
+        return any(pattern.search(text) for text in texts for pattern in patterns)
+
     for label in labels:
-        texts = [label.text(field).lower() for field in _fields(query)]
-        if any(pattern.search(text) for pattern in patterns for text in texts):
+        if occurs(label, _fields(query)) and not (query.skip_own and occurs(label, NAMING_FIELDS)):
             yield label
 
 
