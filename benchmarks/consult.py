@@ -8,7 +8,10 @@ import argparse
 import os
 import sys
 import tempfile
+from itertools import cycle
 from pathlib import Path
+from random import Random
+from uuid import NAMESPACE_OID, uuid5
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
@@ -40,6 +43,7 @@ def arguments():
     parser.add_argument("--drugs", nargs=DRUGS_A_CONSULT, type=str.lower, default=COMMON_DRUGS)
     parser.add_argument("--delay", type=float, default=0.5, help="seconds of an openFDA request")
     parser.add_argument("--megabits", type=float, default=100, help="a second, for all replies")
+    parser.add_argument("--copies", type=int, default=0, help="further labels of each drug")
     parser.add_argument("--result-budget", type=int, default=Settings().result_budget)
     parser.add_argument(
         "--tokenizer",
@@ -68,6 +72,20 @@ def choose_drugs(labels, wanted):
             f"{', '.join(wanted)}. Name five that do, as in `make bench DRUGS='a b c d e'`."
         )
     return dict(held[:DRUGS_A_CONSULT])
+
+
+def copies_of(drugs, copies, labels):
+    """On the real service a common generic has hundreds of labels. Here the first is a maker's."""
+    draw = Random(0)
+    for own in drugs.values():
+        for number, label in zip(range(copies), cycle(own)):
+            key = str(uuid5(NAMESPACE_OID, f"{label.set_id} {number}"))
+            yield label.record | {
+                "set_id": key,
+                "id": key,
+                "effective_time": draw.choice(labels).record["effective_time"],
+                "openfda": label.record["openfda"] | {"is_original_packager": [number == 0]},
+            }
 
 
 def check_label_text(side, run, consult, drugs):
@@ -136,14 +154,13 @@ def main(options):
         Reader(options.tokenizer),
         Report(),
     )
-    print_assumptions(consult, labels, options)
+    records = [*(label.record for label in labels), *copies_of(drugs, options.copies, labels)]
+    print_assumptions(consult, records, options)
     os.environ["no_proxy"] = "127.0.0.1"
     with (
         tempfile.TemporaryDirectory() as home,
         ModelServer() as model,
-        DistantOpenFda(
-            [label.record for label in labels], options.delay, options.megabits
-        ) as openfda,
+        DistantOpenFda(records, options.delay, options.megabits) as openfda,
     ):
         bench = Bench(model, openfda, reader.template, Path(home), options.result_budget)
         loop = compare_sides(bench, consult, drugs, reader, report)
