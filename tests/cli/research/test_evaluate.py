@@ -173,7 +173,7 @@ def test_an_outage_stops_the_run_and_questions_that_always_fail_hold_up_no_other
 def test_a_server_that_is_down_gives_no_score(cli, dead_url):
     save(rows())
     done = cli("eval", "questions.jsonl", "--out", "run", "--base-url", dead_url, "--json")
-    assert (done.status, "accuracy" in done.line) == (3, False)
+    assert (done.status, done.line["accuracy"]) == (3, None)
 
 
 def test_an_answer_for_which_every_source_was_down_is_a_failure(run):
