@@ -17,14 +17,29 @@ def load(monkeypatch):
     return importlib.import_module
 
 
+def get_uncompressed(address):
+    return httpx.get(address, headers={"Accept-Encoding": "identity"})
+
+
 def test_replies_share_the_stand_ins_bandwidth(load):
     label = record("velotrazine", description=["long " * 20_000])
     with load("consult_runs").DistantOpenFda([label], 0, megabits=4) as openfda:
         address = f"{openfda.url}/drug/label.json?search=set_id:velotrazine"
         started = time.monotonic()
         with ThreadPoolExecutor() as threads:
-            list(threads.map(httpx.get, [address] * 3))
+            list(threads.map(get_uncompressed, [address] * 3))
         assert time.monotonic() - started >= sum(openfda.sizes) * 8 / 4e6 > 0.6
+
+
+def test_a_reply_is_charged_for_its_gzipped_size_if_the_client_takes_gzip(load):
+    label = record("velotrazine", description=["long " * 20_000])
+    with load("consult_runs").DistantOpenFda([label], 0, megabits=1000) as openfda:
+        address = f"{openfda.url}/drug/label.json?search=set_id:velotrazine"
+        plain, gzipped = get_uncompressed(address), httpx.get(address)
+
+    assert gzipped.json() == plain.json()
+    assert openfda.sizes == [len(plain.content), gzipped.num_bytes_downloaded]
+    assert gzipped.num_bytes_downloaded < len(plain.content) / 10
 
 
 def test_the_worst_prompt_is_printed_beside_the_runs_sum(load, capsys):

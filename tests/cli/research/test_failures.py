@@ -25,6 +25,15 @@ def test_a_failure_prints_the_commands_own_line(cli, words, figures):
     assert done.status == 2 and done.line["error"] in done.err
 
 
+@pytest.fixture
+def hearing_ctrl_c():
+    """A test run that was started in the background ignores SIGINT."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("hearing_ctrl_c")
 @pytest.mark.parametrize("words", ["eval set.csv", "datagen all --limit 2"])
 def test_ctrl_c_says_that_the_same_command_goes_on(cli, monkeypatch, words):
     Path("set.csv").write_text("question,A,B,answer\nWhat dose of metformin?,Less,More,A\n")
