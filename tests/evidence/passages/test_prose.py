@@ -175,6 +175,21 @@ def test_highlights_after_the_full_text_are_dropped():
     assert outline(text, section="contraindications") == [("", full)]
 
 
+def test_a_list_after_the_highlights_last_number_stays_with_what_opens_it():
+    full = "Give 10 mg under 50 kg, and 20 mg from 50 kg."
+    summary = "Give once weekly ( 2 ): 10 mg under 50 kg, 20 mg from 50 kg."
+    assert outline(f"2 DOSAGE AND ADMINISTRATION {full} {summary}") == [
+        ("", full),
+        ("Highlights", "Give once weekly (2): 10 mg under 50 kg, 20 mg from 50 kg."),
+    ]
+
+
+@pytest.mark.parametrize("full", ["Swallow it [see Warnings (5.1)].", "Swallow it whole. " * 40])
+def test_full_text_after_such_a_list_is_not_taken_for_highlights(full):
+    found = outline(f"2 DOSAGE AND ADMINISTRATION Give once weekly ( 2 ): 10 mg. {full}")
+    assert {heading for heading, text in found if "Swallow" in text} == {""}
+
+
 TITLE = "WARNING: LIVER FAILURE"
 FULL_BOX = "ZORVEX can cause fatal liver failure."
 SUMMARY = f"{TITLE} See full prescribing information for complete boxed warning. Can be fatal (5.1)"

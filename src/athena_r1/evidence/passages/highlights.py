@@ -20,6 +20,8 @@ _REFERENCE = re.compile(rf"{CROSS_REFERENCE}|(?P<bare>{SECTION_NUMBERS})(?! ?[a-
 _SECTION_NAME = re.compile(
     r"(?i)(?:and (?:precautions|administration)|clinical \w+|populations|section|[:;,]) ?$"
 )
+# What may follow the last number: a full stop, or a short list ("patients with ( 4 ): Anuria").
+_CLOSING = re.compile(r"(?s).{0,2}| ?:[^\[]{0,600}")
 _BOX_NOTICE = re.compile(r"(?i)see full prescribing information for (?:the )?complete boxed warn")
 _TERM = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]{2,}")
 _NOT_TERMS = re.compile(rf"{SECTION_NUMBERS}|(?<=\d),(?=\d{{3}})")
@@ -36,7 +38,7 @@ def highlights_span(section: str, preamble: str, *, subsections_follow: bool) ->
     if not references:
         return None
     first, last = references[0].start(), references[-1].end()
-    end = len(preamble) if subsections_follow or len(preamble) - last < len(" . ") else last
+    end = len(preamble) if subsections_follow or _CLOSING.fullmatch(preamble, last) else last
     if subsections_follow and first <= LONGEST_OPENING and "[" not in preamble[:first]:
         return 0, end
     return max((start for start, _ in sentence_spans(preamble[:first])), default=0), end
