@@ -89,10 +89,11 @@ class ToolSearchAlone:
 
 def own_labels(labels, drug):
     """The labels of the drug alone, without its combinations."""
+    named = re.compile(rf"(?i)\b{re.escape(drug)}\b")
     return [
         label
         for label in labels
-        if drug in label.text("openfda.generic_name").lower() and len(ingredients_of(label)) == 1
+        if named.search(label.text("openfda.generic_name")) and len(ingredients_of(label)) == 1
     ]
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import httpx
 import pytest
 
+from athena_r1.evidence.label import Label
 from support.label_files import record
 from support.shared import require_module
 
@@ -40,6 +41,11 @@ def test_a_reply_is_charged_for_its_gzipped_size_if_the_client_takes_gzip(load):
     assert gzipped.json() == plain.json()
     assert openfda.sizes == [len(plain.content), gzipped.num_bytes_downloaded]
     assert gzipped.num_bytes_downloaded < len(plain.content) / 10
+
+
+def test_a_drug_does_not_own_the_label_of_a_longer_name(load):
+    labels = [Label(record(name), name) for name in ("esvelotrazine", "velotrazine")]
+    assert load("consult_script").own_labels(labels, "velotrazine") == labels[1:]
 
 
 def test_the_worst_prompt_is_printed_beside_the_runs_sum(load, capsys):
