@@ -28,21 +28,24 @@ _INVISIBLE = re.compile(
     "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
 )
 # A soft hyphen, or a Windows dash read as a control character: without it 10-20 would be 1020.
-_HIDDEN_DASH = re.compile(r"(?<=\d)[\xad\x96\x97](?=\d)")
+_HIDDEN_DASH = re.compile(r"[\xad\x96\x97](?<=\d.)(?=\d)")
 _LOOK_ALIKES = str.maketrans("\u2010\u2011⁄˂˃‚", "--/<>,")
 _RAISED = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻", " ^")
 _UNDERLINED = re.compile(r"<content[^<>]*underline[^<>]*>\s*(&gt;|&lt;|[<>+])\s*</content>")
 _WITH_BAR = {"&gt;": "≥", ">": "≥", "&lt;": "≤", "<": "≤", "+": "±"}
 # openFDA writes a superscript as a word of its own. These are the places where it can be told.
 _POWERS = re.compile(
+    r"(?= ?[-−\d^])(?:"  # spares most characters the tests below
     r"(?:(?<=[/\d( ]m)|(?<=[/\d( ][cmµμ]m)) [23](?![\w%]|[.,]\d)"
     r"|(?:(?<=[x×X] 10)|(?<=[x×X]10)) [-−]?\d\d?(?![\w%]|[.,]\d| (?:m[gL]|tablets|capsules)\b)"
     r"|(?<=\b10)(?<![.,]10) \d\d?(?= ?/ ?(?:[mµμdu]?L|mcL|mm|kg)\b| (?:cells|CFU|PFU|copies)\b)"
-    r"| \^[-−]?\d+\b(?!\.\d)|\^[-−]?\d++(?!\.\d)"
+    r"| \^[-−]?\d+\b(?!\.\d)|\^[-−]?\d++(?!\.\d))"
 )
 # openFDA appends the file names of a section's images to its text.
 _IMAGE_NAMES = re.compile(r"(?<=\.)(?: [A-Za-z]{3}[A-Za-z\d]*(?:[-_][A-Za-z\d]+){3,20}){1,5}$")
-_SLACK = re.compile(r"(?<=[(\[]) | (?=[)\],;:®™]|\.(?!\d))|(?<=[²³⁴-⁹]) (?=/)|(?<=\d) (?=[¼-¾⅐-⅞])")
+_SLACK = re.compile(
+    r" (?:(?<=[(\[] )|(?=[)\],;:®™]|\.(?!\d))|(?<=[²³⁴-⁹] )(?=/)|(?<=\d )(?=[¼-¾⅐-⅞]))"
+)
 
 
 def tidy(text: str) -> str:

@@ -16,12 +16,13 @@ _BULLET = rf"[{_GLYPHS}]|(?<!\S)(?:o(?= [^\W_])|[∙·](?= [A-Za-z]{{3}}))"
 MARKER = re.compile(rf"[{_GLYPHS}]|(?:[o∙·–-]|\(?(?:\d\d?|[a-h])[.)])(?= |$)")
 
 _CANDIDATE = re.compile(
+    r"(?![a-np-z\d ])(?:"  # spares most characters the tests below
     rf"(?P<reference>{CROSS_REFERENCE}|{SECTION_NUMBERS})(?=\s)"
     rf"|(?:{CROSS_REFERENCE})"
     r"|(?P<stop>[.?!][\"”’)\]]?)(?=\s)"
     r"|(?P<colon>:)(?=\s)"
     rf"|(?P<bullet>{_BULLET})"
-    r"|(?<=[\w)%]\s)(?P<capital>[A-Z][a-z]+)(?=\s)"
+    r"|(?<=[\w)%]\s)(?P<capital>[A-Z][a-z]+)(?=\s))"
 )
 _WORDED = re.compile(r"[^\W_]")
 _NEXT_WORD = re.compile(r"[\s\u200b]*(\S*)")
