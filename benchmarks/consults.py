@@ -8,28 +8,13 @@ no label covers it. It may have `wrong` phrases, and the `numbers` of a dose to 
 
 import argparse
 import json
-import re
 import statistics
 import time
-import unicodedata
 from collections import defaultdict
 from pathlib import Path
 
 from athena_r1 import AthenaR1
-
-
-def letters_and_digits(text):
-    return re.sub(r"[^a-z0-9]", "", unicodedata.normalize("NFKD", text).lower())
-
-
-def holds(text, phrases):
-    plain = letters_and_digits(text)
-    return any(letters_and_digits(phrase) in plain for phrase in phrases)
-
-
-def has_a_number(text, numbers):
-    patterns = (rf"(?<![\d.]){re.escape(one.replace(',', ''))}(?!\.?\d)" for one in numbers)
-    return any(re.search(pattern, text.replace(",", "")) for pattern in patterns)
+from athena_r1.research.evaluation.grading import has_a_number, holds
 
 
 def judge(case, result):

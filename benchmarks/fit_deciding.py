@@ -10,7 +10,6 @@ import json
 from pathlib import Path
 
 import numpy as np
-from consults import holds
 from scipy.optimize import minimize
 from scipy.special import expit
 
@@ -21,6 +20,7 @@ from athena_r1.evidence.deciding.silence import unmet_terms
 from athena_r1.evidence.deciding.weighing import candidates_of, ordered, with_meaning
 from athena_r1.evidence.sources import open_labels
 from athena_r1.models.quotes.case import Case
+from athena_r1.research.evaluation.grading import holds
 from athena_r1.tools.context import CallContext
 from athena_r1.tools.search.sentences import SentenceEncoder
 

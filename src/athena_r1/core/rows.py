@@ -13,13 +13,14 @@ from pathlib import Path
 from typing import Any
 
 from athena_r1.core.errors import InputError
-from athena_r1.core.files import decode, read_bytes
+from athena_r1.core.files import decode, read_bytes, write_private
 
 MAX_BYTES = 64 * 2**20
 _MAX_UNZIPPED_BYTES = 512 * 2**20
 _BAD_WORKBOOK = (zipfile.BadZipFile, zlib.error, LookupError, OSError, SyntaxError, ValueError)
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 30
+_FORMULA_SIGNS = tuple("=+-@＝＋－＠")
 # What comes along when rows are pasted out of a chat, a page of Markdown or a terminal.
 _FENCE = re.compile(r"^```\w*[ \t]*(?=\r?$)", re.MULTILINE)
 _TABLE_RULE = re.compile(r"\s*:?-{3,}:?\s*")
@@ -63,6 +64,16 @@ def read_rows(path: Path, required: Sequence[str], optional: Sequence[str] = ())
     except InputError as error:
         raise InputError(f"Cannot read {path}: {error}.") from None
     return rows
+
+
+def write_rows(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """As CSV for a spreadsheet, which would run a cell that opens like a formula."""
+    text = io.StringIO()
+    writer = csv.writer(text, quoting=csv.QUOTE_ALL, lineterminator="\n")
+    writer.writerow(columns)
+    for cells in (map(str, row) for row in rows):
+        writer.writerow(f"'{c}" if c.lstrip().startswith(_FORMULA_SIGNS) else c for c in cells)
+    write_private(path, "\N{BYTE ORDER MARK}" + text.getvalue())  # which tells Excel it is UTF-8
 
 
 def column_name(heading: object) -> str:

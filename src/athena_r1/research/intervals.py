@@ -1,7 +1,8 @@
-"""The interval of a share."""
+"""The intervals of a share and of a mean."""
 
+from collections.abc import Sequence
 from math import sqrt
-from statistics import NormalDist
+from statistics import NormalDist, fmean, stdev
 
 Z95 = NormalDist().inv_cdf(0.975)
 
@@ -12,3 +13,11 @@ def wilson(share: float, n: float, quantile: float = Z95) -> list[float]:
     spread = quantile * sqrt(share * (1 - share) * n + quantile**2 / 4)
     low, high = ((centre + sign * spread) / (n + quantile**2) for sign in (-1, 1))
     return [0.0 if share == 0 else low, 1.0 if share == 1 else high]
+
+
+def mean_interval(costs: Sequence[float]) -> list[float] | None:
+    """By the normal approximation, which is too narrow under about 30 values."""
+    if len(costs) < 2:
+        return None
+    mean, spread = fmean(costs), Z95 * stdev(costs) / sqrt(len(costs))
+    return [max(0.0, mean - spread), mean + spread]

@@ -124,7 +124,7 @@ def test_missing_and_repeated_ids_are_made_unique_and_lose_no_row(read):
         ({"question": ["a"]}, "must be text"),
         ({"question": "x" * 20_001}, "limit"),
         ({"options": ["x" * 19_600, "y"]}, "with its options"),
-        ({"options": None}, "two or more options.*Even an open-ended answer"),
+        ({"options": None}, "two or more options"),
         ({"options": {"A": "One"}}, "two or more options"),
         ({"options": '{"A": "One", '}, "`options` must be"),
         ({"options": {"A": "One", "B": "", "C": "Three"}}, "none empty"),

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from athena_r1.core.records import Gap
 from athena_r1.evidence.citation import bottom_line
 from athena_r1.evidence.layout import Frame
+from athena_r1.research.neutral import neutral_text
 from athena_r1.research.rating.answers import Answer, System
 from athena_r1.research.rating.blinding import Blinder, doubtful_names
-from athena_r1.research.rating.neutral import neutral_text
 from support.consults import QUESTION, REGIMEN, dosage, quoting, scripted
 from support.model_server import Reply, answer, call
 

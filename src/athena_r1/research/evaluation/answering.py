@@ -12,10 +12,10 @@ from athena_r1.core.result import AnswerResult
 from athena_r1.core.settings import Backend
 from athena_r1.evidence.patient.medicines import ingredients
 from athena_r1.evidence.source import LabelSource
-from athena_r1.models.options import read_option
 from athena_r1.nodes.workbench import Workbench
 from athena_r1.research.episodes import Episode, Episodes
 from athena_r1.research.evaluation.mappers import Mapper
+from athena_r1.research.evaluation.marking import Marker, Reply
 from athena_r1.research.evaluation.plan import Plan
 from athena_r1.research.questions.question import Question
 from athena_r1.research.seeds import seed_for
@@ -38,27 +38,28 @@ class Attempt:
     result: AnswerResult
     said: str | None  # the backend's own answer, before it was framed; None for a refusal
 
+    def reply(self) -> Reply:
+        result = self.result
+        return Reply(self.said, result.conversation, result.blocks, result.status)
+
 
 class Examiner:
     def __init__(self, bench: Workbench, plan: Plan, mapper: Mapper) -> None:
-        self._bench, self._plan, self._mapper = bench, plan, mapper
+        self._bench, self._plan = bench, plan
         self._episodes = Episodes(bench)
         self._is_quoting = bench.settings.backend is Backend.QUOTES
+        self._marker = Marker(mapper, plan, is_quoting=self._is_quoting)
 
     async def examine(self, question: Question) -> Record:
         """Raises where the model or every source failed, so that the question is tried again."""
         started = time.monotonic()
         naming, identified = await self._identify(question)
-        ballots = [await self._ballot(question, vote) for vote in range(self._plan.votes)]
-        votes = [letter for _, letter in ballots]
-        choice = majority(votes)
-        attempts = [attempt for attempt, _ in ballots]
-        shown = attempts[votes.index(choice)].result
+        attempts = [await self._answer(question, vote) for vote in range(self._plan.votes)]
+        marks = await self._marker.mark(question, [one.reply() for one in attempts], identified)
+        shown = attempts[marks["votes"].index(marks["choice"])].result
         return {
             **question.model_dump(include={"question", "options", "correct_answer"}),
-            "outcome": _outcome(question, choice, attempts, identified),
-            "choice": choice,
-            "votes": votes,
+            **marks,
             "said": [attempt.said for attempt in attempts],
             "identified": identified,
             "identification": naming.said if naming else None,
@@ -80,18 +81,11 @@ class Examiner:
         said = naming.said or ""
         return naming, await off_loop(lambda: identifies(said, question, self._bench.labels()))
 
-    async def _ballot(self, question: Question, vote: int) -> tuple[Attempt, str | None]:
-        seed = seed_for(self._plan.seed, question.id, vote)
+    async def _answer(self, question: Question, vote: int) -> Attempt:
         is_open = self._plan.protocol == "open-ended"
         request = question.question if is_open else with_options(question)
-        attempt = await self._attempt(request, seed, wrap=is_open)
-        if attempt.said is None:
-            return attempt, None
-        # A letter in a quotation is the label's, and no choice.
-        named = None if is_open or self._is_quoting else read_option(attempt.said, question.options)
-        return attempt, named or await self._mapper.choose(
-            attempt.said, attempt.result.conversation, question.options, seed
-        )
+        seed = seed_for(self._plan.seed, question.id, vote)
+        return await self._attempt(request, seed, wrap=is_open)
 
     async def _attempt(self, request: str, seed: int, *, wrap: bool) -> Attempt:
         options = self._plan.run_options(seed, wrap_prompt=wrap)
@@ -110,12 +104,6 @@ class Examiner:
 def with_options(question: Question) -> str:
     options = "\n".join(f"{letter}. {text}" for letter, text in question.options.items())
     return prompt(__package__, "multiple_choice", question=question.question, options=options)
-
-
-def majority(votes: Sequence[str | None]) -> str | None:
-    """A trace that chose nothing has no vote, and a tie goes to the earliest trace."""
-    leaders = Counter(filter(None, votes)).most_common(1)
-    return leaders[0][0] if leaders else None
 
 
 def identifies(answer: str, question: Question, labels: LabelSource) -> bool:
@@ -149,14 +137,6 @@ def _own_answer(episode: Episode) -> str | None:
     if not answer or answer in stand_ins:
         return None
     return None if len(answer) <= _LONGEST_REFUSAL and _REFUSAL.match(answer) else answer
-
-
-def _outcome(
-    question: Question, choice: str | None, attempts: Sequence[Attempt], identified: bool | None
-) -> str:
-    if choice is None:
-        return "no_match" if any(attempt.said for attempt in attempts) else "refused"
-    return "correct" if choice == question.correct_answer and identified is not False else "wrong"
 
 
 def _spent(results: Sequence[AnswerResult]) -> Record:

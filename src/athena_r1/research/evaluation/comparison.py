@@ -1,4 +1,4 @@
-"""Two runs on the questions that they share: a paired test, and a plot."""
+"""Runs on the questions that they share, each against the first by a paired test."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,43 +8,45 @@ from pathlib import Path
 from scipy.stats import binomtest
 
 from athena_r1.core.errors import InputError
-from athena_r1.research.evaluation.scores import Run, accuracy, by_category
+from athena_r1.research.evaluation.scores import Run
 from athena_r1.research.intervals import Z95
-from athena_r1.research.plots import figure
 from athena_r1.research.questions.question import Question
 from athena_r1.research.stage import Record
 
-_MOST_CATEGORIES_DRAWN = 30
-_SERIES = (("First", -0.15, "o"), ("Second", 0.15, "s"))
+MOST_RUNS = 6
 
 
-def compare_runs(first_folder: Path, second_folder: Path) -> Record:
+def compare_runs(*folders: Path) -> Record:
     """`difference` is the second run's accuracy less the first's."""
-    first, second = Run.read(first_folder), Run.read(second_folder)
-    shared = _shared(first, second)
+    if len(folders) > MOST_RUNS:
+        raise InputError(f"Compare at most {MOST_RUNS} runs at once.")
+    first, *others = all_runs = [Run.read(folder) for folder in folders]
+    shared = first.questions
+    for other in others:
+        shared = _shared(shared, other)
     runs = [
         {
             "folder": str(folder),
             "model": run.recipe["model"],
             "mapper": run.recipe["mapper"],
-            **accuracy(map(run.is_right, shared)),
+            **run.figures(shared),
             "failed": sum(run.outcome(question) == "failed" for question in shared),
             "unpaired": len(run.questions) - len(shared),
-            "categories": {
-                name: accuracy(map(run.is_right, group))
-                for name, group in by_category(shared).items()
-            },
+            "against_first": None if run is first else _against(first, run, shared),
         }
-        for folder, run in ((first_folder, first), (second_folder, second))
+        for folder, run in zip(folders, all_runs, strict=True)
     ]
-    pairs = Counter((first.is_right(question), second.is_right(question)) for question in shared)
+    return {**runs[1]["against_first"], "runs": runs}
+
+
+def _against(first: Run, other: Run, shared: Sequence[Question]) -> Record:
+    pairs = Counter((first.is_right(question), other.is_right(question)) for question in shared)
     return {
         **paired_test(pairs[True, False], pairs[False, True], len(shared)),
-        "runs": runs,
         "differing_settings": {
-            name: [value, second.recipe[name]]
+            name: [value, other.recipe[name]]
             for name, value in first.recipe.items()
-            if second.recipe.get(name, value) != value and name != "questions"
+            if other.recipe.get(name, value) != value and name != "questions"
         },
     }
 
@@ -63,51 +65,20 @@ def paired_test(only_first: int, only_second: int, n: int) -> Record:
     }
 
 
-def draw(comparison: Record, path: Path) -> None:
-    runs = comparison["runs"]
-    counts = {name: part["n"] for name, part in runs[0]["categories"].items()}
-    names = sorted(counts, key=lambda name: -counts[name])[:_MOST_CATEGORIES_DRAWN]
-    labels = [f"All ({comparison['n']})", *(f"{name[:40]} ({counts[name]})" for name in names)]
-    with figure(path, (8, 2.2 + 0.45 * len(labels))) as drawn:
-        axes = drawn.subplots()
-        for run, (place, offset, marker) in zip(runs, _SERIES, strict=True):
-            parts = [run, *(run["categories"][name] for name in names)]
-            axes.errorbar(
-                [100 * part["accuracy"] for part in parts],
-                [row + offset for row in range(len(parts))],
-                xerr=_arms(parts),
-                fmt=marker,
-                capsize=3,
-                clip_on=False,
-                label=f"{place}, {run['folder'][-30:]}: {run['model'][-40:]}\n"
-                f"Mapper: {run['mapper'][:60]}",
-            )
-        axes.set_yticks(range(len(labels)), labels)
-        axes.set(xlim=(0, 100), ylim=(len(labels) - 0.5, -0.5))
-        axes.set_xlabel("Accuracy, % (95 % interval)")
-        axes.set_title(verdict(comparison), fontsize="medium")
-        axes.grid(axis="x", alpha=0.3)
-        drawn.legend(loc="outside lower center", frameon=False, fontsize="small")
-
-
-def verdict(comparison: Record) -> str:
-    low, high = (100 * bound for bound in comparison["interval"])
+def verdict(test: Record) -> str:
+    low, high = (100 * bound for bound in test["interval"])
     return (
-        f"Second less first: {100 * comparison['difference']:+.1f} points "
-        f"({low:+.1f} to {high:+.1f}), p = {comparison['p_value']:.2g}"
+        f"{100 * test['difference']:+.1f} points ({low:+.1f} to {high:+.1f}), "
+        f"p = {test['p_value']:.2g}"
     )
 
 
-def _arms(parts: Sequence[Record]) -> list[list[float]]:
-    return [[100 * abs(p["accuracy"] - p["interval"][end]) for p in parts] for end in (0, 1)]
-
-
-def _shared(first: Run, second: Run) -> list[Question]:
+def _shared(ours: Sequence[Question], other: Run) -> list[Question]:
     """Options may stand in another order."""
-    theirs = {question.id: question for question in second.questions}
-    shared = [question for question in first.questions if question.id in theirs]
+    theirs = {question.id: question for question in other.questions}
+    shared = [question for question in ours if question.id in theirs]
     if not shared:
-        raise InputError("The two runs have no question's id in common, so nothing can be paired.")
+        raise InputError("The runs have no question's id in common, so nothing can be paired.")
     for question in shared:
         if _content(question) != _content(theirs[question.id]):
             raise InputError(
@@ -121,4 +92,4 @@ def _content(question: Question) -> tuple[object, ...]:
     """In our BrandPC and GenericPC sets, one question names its product in two ways."""
     options = question.options
     subject = question.set_ids if question.benchmark and question.set_ids else question.question
-    return subject, sorted(options.values()), options[question.correct_answer]
+    return subject, sorted(options.values()), options.get(question.correct_answer)

@@ -11,6 +11,7 @@ from athena_r1.core.trace import Turn
 from athena_r1.models.language import build_reasoner
 from athena_r1.models.quotes.lexical_mapper import closest_option
 from athena_r1.models.reasoner import Reasoner, Sampling
+from athena_r1.nodes.workbench import Workbench
 
 _AZURE = {"azure_endpoint", "azure_api_key", "azure_api_version"}
 
@@ -44,8 +45,9 @@ class Mapper:
             return None
 
 
-async def open_mapper(choice: MapperChoice, settings: Settings, own: Reasoner) -> Mapper:
+async def open_mapper(choice: MapperChoice, bench: Workbench) -> Mapper:
     """A mapper on another server is reached now, so that no answer is made in vain."""
+    settings = bench.settings
     is_quoting = settings.backend is Backend.QUOTES
     kind = choice.kind or ("lexical" if is_quoting else "self")
     if kind in {"lexical", "self"}:
@@ -53,6 +55,7 @@ async def open_mapper(choice: MapperChoice, settings: Settings, own: Reasoner) -
             raise InputError("--mapper-model needs --mapper gpt, or a server's address there.")
         if kind == "lexical" or is_quoting:
             return Mapper("lexical", None)
+        own = await bench.reasoner(settings.backend)
         return Mapper(f"self: {await own.name()}", own)
     theirs = _settings_of(kind, choice, settings)
     reasoner = build_reasoner(theirs.backend, theirs)

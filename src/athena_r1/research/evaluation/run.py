@@ -2,13 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
 from athena_r1.core.blocking import off_loop
-from athena_r1.core.errors import ModelError, SourceUnavailableError
+from athena_r1.core.errors import InputError, ModelError, SourceUnavailableError
 from athena_r1.core.files import write_private
 from athena_r1.models.reasoner import Reasoner
 from athena_r1.nodes.workbench import Workbench
@@ -19,7 +20,10 @@ from athena_r1.research.evaluation.plan import Plan, built_in_tools, conditions
 from athena_r1.research.evaluation.scores import ASKED, STAGE, Run, summarise
 from athena_r1.research.evaluation.selection import sample, shuffled, with_known_drugs
 from athena_r1.research.questions.question import Question
+from athena_r1.research.questions.reading import read_questions
 from athena_r1.research.stage import OnTally, Record, Stage, open_stage
+
+Work = Callable[[Question], Awaitable[Record]]
 
 _KEPT_OF_A_QUESTION = {
     "id",
@@ -27,6 +31,7 @@ _KEPT_OF_A_QUESTION = {
     "options",
     "correct_answer",
     "category",
+    "marking",
     "benchmark",
     "writer",
     "set_ids",
@@ -46,7 +51,22 @@ def begun_in(folder: Path) -> Record | None:
     return stage.recipe() if next(stage.records(), None) else None
 
 
+def read_exam(path: Path, warn: Callable[[str], None]) -> list[Question]:
+    """Questions with options, or open consults. In a mixed file some row has lost its options."""
+    questions = read_questions(path, warn=warn)
+    is_lettered = any(
+        one.options or re.fullmatch("[A-Za-z]", one.correct_answer) for one in questions
+    )
+    if is_lettered and not all(one.options for one in questions):
+        read_questions(path, need_options=True)  # which names that row
+    return questions
+
+
 def set_exam(questions: Sequence[Question], plan: Plan, bench: Workbench) -> Exam:
+    if not questions[0].options:
+        if plan.protocol != "open-ended" or plan.votes > 1:
+            raise InputError("These questions have no options, which --protocol and --votes need.")
+        plan = plan.model_copy(update={"shuffle": False})
     digest = hashlib.sha256(_as_lines(questions).encode()).hexdigest()[:16]
     if plan.known_drugs:
         questions = with_known_drugs(questions, bench.labels())
@@ -66,7 +86,7 @@ async def evaluate(
 ) -> Record:
     """The run's summary. It has an `error` while any question has failed."""
     reasoner = await bench.reasoner(bench.settings.backend)
-    mapper = await open_mapper(mapper_choice, bench.settings, reasoner)
+    mapper = await open_mapper(mapper_choice, bench)
     await reasoner.check()
     # A run that began with the published sampling goes on with it.
     plan = plan.with_published_sampling(Stage(folder, STAGE).recipe() or {})
@@ -80,9 +100,20 @@ async def evaluate(
     if not plan.tools:
         bench = bench.thinking_with(cast(Reasoner, WithoutTools(reasoner)))
     examiner = Examiner(bench, plan, mapper)
+    return await write_run(folder, recipe, exam.asked, examiner.examine, concurrency, on_tally)
+
+
+async def write_run(
+    folder: Path,
+    recipe: Record,
+    asked: Sequence[Question],
+    work: Work,
+    concurrency: int,
+    on_tally: OnTally,
+) -> Record:
     with open_stage(folder, STAGE, recipe) as stage:
-        write_private(stage.path(ASKED), _as_lines(exam.asked))
-        error = await _work_through(stage, exam.asked, examiner, concurrency, on_tally)
+        write_private(stage.path(ASKED), _as_lines(asked))
+        error = await _work_through(stage, asked, work, concurrency, on_tally)
         summary = summarise(Run.read(folder)) | ({"error": error} if error else {})
         write_private(stage.path("summary.json"), json.dumps(summary, indent=2) + "\n")
     return summary
@@ -108,13 +139,13 @@ def _sources(bench: Workbench) -> Record:
 
 
 async def _work_through(
-    stage: Stage, asked: Sequence[Question], examiner: Examiner, concurrency: int, on_tally: OnTally
+    stage: Stage, asked: Sequence[Question], work: Work, concurrency: int, on_tally: OnTally
 ) -> str | None:
     """Why the run is not whole, if it is not."""
     try:
         tally = await stage.run(
             ((question.id, question) for question in asked),
-            examiner.examine,
+            work,
             concurrency=concurrency,
             in_order=False,
             on_tally=on_tally,

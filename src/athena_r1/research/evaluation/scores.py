@@ -8,7 +8,7 @@ from statistics import fmean
 
 from athena_r1.core.errors import InputError
 from athena_r1.research.evaluation.plan import departures_from_paper
-from athena_r1.research.intervals import wilson
+from athena_r1.research.intervals import mean_interval, wilson
 from athena_r1.research.questions.question import Question
 from athena_r1.research.stage import Record, Stage, read_lines
 
@@ -16,9 +16,9 @@ STAGE = "answers"
 ASKED = "asked.jsonl"
 
 _OUTCOMES = ("correct", "wrong", "no_match", "refused", "failed")
-_COSTS = ("prompt_tokens", "completion_tokens", "rounds", "elapsed_s")
+COSTS = ("prompt_tokens", "completion_tokens", "rounds", "elapsed_s")
 _MARKS = ("outcome", "choice", "identified", "verdicts", "tools_used", "source_unavailable")
-_FOR_FIGURES = (*_COSTS, *_MARKS)
+_FOR_FIGURES = (*COSTS, *_MARKS, "status")
 
 
 @dataclass(frozen=True)
@@ -47,24 +47,42 @@ class Run:
     def is_right(self, question: Question) -> bool:
         return self.outcome(question) == "correct"
 
+    def is_wrong_and_answered(self, question: Question) -> bool:
+        """An answer that settles nothing counts too, since its status says that it does."""
+        status = self.records.get(question.id, {}).get("status")
+        return status == "answered" and not self.is_right(question)
+
+    def figures(self, questions: Sequence[Question]) -> Record:
+        records = [self.records[one.id] for one in questions if one.id in self.records]
+        costs = {cost: [record[cost] for record in records] for cost in COSTS}
+        misleading = sum(map(self.is_wrong_and_answered, questions)) / len(questions)
+        return {
+            **accuracy(map(self.is_right, questions)),
+            "wrong_and_answered": {
+                "share": misleading,
+                "interval": wilson(misleading, len(questions)),
+            },
+            "categories": {
+                name: accuracy(map(self.is_right, group))
+                for name, group in by_category(questions).items()
+            },
+            "mean": {cost: fmean(values) if values else None for cost, values in costs.items()},
+            "mean_intervals": {cost: mean_interval(values) for cost, values in costs.items()},
+        }
+
 
 def summarise(run: Run) -> Record:
     questions, recipe, records = run.questions, run.recipe, list(run.records.values())
     outcomes = Counter(map(run.outcome, questions))
     return {
-        **accuracy(map(run.is_right, questions)),
+        **run.figures(questions),
         **{outcome: outcomes[outcome] for outcome in _OUTCOMES},
         **{name: recipe[name] for name in ("model", "mapper", "protocol", "paper")},
         "paper_departures": departures_from_paper(recipe) if recipe["paper"] else None,
         "benchmark": _joined(question.benchmark for question in questions),
         "writer": _joined(question.writer for question in questions),
-        "categories": {
-            name: accuracy(map(run.is_right, group))
-            for name, group in by_category(questions).items()
-        },
-        "baselines": baselines(questions),
+        "baselines": baselines(questions) if questions[0].options else None,
         "description": _description(run),
-        "mean": {cost: fmean(r[cost] for r in records) if records else None for cost in _COSTS},
         "statements": _statements(records) if recipe["backend"] != "quotes" else None,
         "used_tools": sum(bool(record["tools_used"]) for record in records),
         "source_unavailable": sum(record["source_unavailable"] for record in records),

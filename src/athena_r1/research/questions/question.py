@@ -12,12 +12,21 @@ Kind = Literal["drug", "disease", "chain"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
+class Marking(BaseModel):
+    """The words by which an open answer is known. With none, no label covers the question."""
+
+    phrases: list[str] = []  # any one shows the deciding statement
+    numbers: list[str] = []  # the spellings of a dose that must be worked out
+    wrong: list[str] = []  # of a neighbouring row or direction
+
+
 class Question(BaseModel):
     id: str
     question: str
     options: dict[str, str] = {}  # by letter; none for an open question
     correct_answer: str  # a letter, or the answer to an open question
     category: str | None = None
+    marking: Marking | None = None
 
     # The rest is known only for the questions that we generate.
     benchmark: str | None = None  # "DrugPC-style"

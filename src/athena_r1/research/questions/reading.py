@@ -16,7 +16,7 @@ from athena_r1.core.configuration import validated
 from athena_r1.core.errors import InputError
 from athena_r1.core.rows import Row, read_rows
 from athena_r1.core.text import MAX_QUESTION_CHARACTERS, checked_question, checked_text
-from athena_r1.research.questions.question import Question
+from athena_r1.research.questions.question import Marking, Question
 
 _MAX_WITH_OPTIONS = MAX_QUESTION_CHARACTERS - 500  # the rest is for letters and an instruction
 _REWORDED = 80  # the least likeness, of 100, between an option and its copy in the question
@@ -59,23 +59,33 @@ def _question(row: Row, need_options: bool) -> Question:
         raise InputError("`question` must be text.")
     text, options = _apart(checked_question(row.text("question")), _options(row))
     if len(options) == 1 or (need_options and not options):
-        raise InputError(
-            "it needs two or more options, in `options` or in columns A, B and so on. Even an "
-            "open-ended answer is scored by the option that it matches."
-        )
+        raise InputError("it needs two or more options, in `options` or in columns A, B and so on.")
     checked_text(text + "".join(options.values()), "question with its options", _MAX_WITH_OPTIONS)
     key = _first(row, _KEY_COLUMNS)
     if not key:
         raise InputError("it has no `correct_answer`.")
     content = json.dumps([text, options]).encode()
-    fields = {
+    fields: dict[str, Any] = {
         "id": row.text("id") or hashlib.sha256(content).hexdigest()[:12],
         "question": checked_question(text),
         "options": options,
         "correct_answer": _letter_of(key, options) if options else key,
         "category": _first(row, _CATEGORY_COLUMNS) or None,
     }
+    if not options and (marking := _marking(row)):
+        fields |= {"marking": marking, "category": fields["category"] or row.text("kind") or None}
     return validated(Question, _provenance(row) | fields)
+
+
+def _marking(row: Row) -> dict[str, Any]:
+    """An empty list says that no label covers the question; an empty cell says nothing."""
+    given = {name: _list_in(row, name) for name in Marking.model_fields if row.text(name)}
+    return given if {"phrases", "numbers"} & given.keys() else {}
+
+
+def _list_in(row: Row, column: str) -> Any:
+    value = _decoded(row.values[column])
+    return value if isinstance(value, list | dict) else row.text(column).split(";")
 
 
 def _letters_like_the_key(question: Question) -> list[str]:
@@ -93,8 +103,7 @@ def _provenance(row: Row) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for name in filter(row.text, ours):
         is_list = Question.model_fields[name].default == []
-        value = _decoded(row.values[name]) if is_list else row.text(name)
-        fields[name] = value.split(";") if is_list and isinstance(value, str) else value
+        fields[name] = _list_in(row, name) if is_list else row.text(name)
     return fields
 
 

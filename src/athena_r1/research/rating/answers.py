@@ -19,7 +19,7 @@ from athena_r1.core.text import checked_question, checked_text
 from athena_r1.models.conversation import BY_CODE
 from athena_r1.models.markup import read_output
 from athena_r1.research.evaluation.scores import ASKED, STAGE
-from athena_r1.research.rating.neutral import neutral_text
+from athena_r1.research.neutral import neutral_text
 from athena_r1.research.stage import Stage, read_lines
 
 MAX_CHARACTERS = 500_000  # of one answer, and of its reasoning

@@ -1,13 +1,11 @@
 """A study's results: lines for a program, a table for a person, and the export."""
 
-import csv
-import io
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from athena_r1.core.files import write_private
+from athena_r1.core.rows import write_rows
 from athena_r1.research.rating.rubric import CRITERIA
 from athena_r1.research.rating.statistics import MIN_RATERS, Comparison, Estimate, Outcome
 from athena_r1.research.rating.study import Study
@@ -16,7 +14,6 @@ _COLUMNS = (
     *("rater", "case", "question", "system", "other", "system_side", "criterion"),
     *("preferred", "system_score", "other_score", "comment", "saved_at"),
 )
-_FORMULA_SIGNS = tuple("=+-@＝＋－＠")
 _UNCLUSTERED = (
     "The P values count every rating as independent. Ratings by one rater are alike, so these "
     "tests overstate certainty: go by the intervals, which are clustered by rater."
@@ -66,12 +63,8 @@ def table_of(comparison: Comparison) -> str:
 
 
 def export(study: Study, path: Path) -> None:
-    """A row for each criterion of each rating. The byte-order mark tells Excel that it is UTF-8."""
-    text = io.StringIO()
-    writer = csv.writer(text, quoting=csv.QUOTE_ALL, lineterminator="\n")
-    writer.writerow(_COLUMNS)
-    writer.writerows([_inert(str(cell)) for cell in row] for row in _rows(study))
-    write_private(path, "\N{BYTE ORDER MARK}" + text.getvalue())
+    """A row for each criterion of each rating."""
+    write_rows(path, _COLUMNS, _rows(study))
 
 
 def _rows(study: Study) -> Iterator[list[object]]:
@@ -86,11 +79,6 @@ def _rows(study: Study) -> Iterator[list[object]]:
                 preferred = {None: "tie", system: "system"}.get(rating.winner(verdict), "other")
                 said = [preferred, *rating.scores(verdict, system)]
             yield [*about, criterion, *said, rating.comment, rating.saved_at]
-
-
-def _inert(cell: str) -> str:
-    """A spreadsheet would run a cell that opens like a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(_FORMULA_SIGNS) else cell
 
 
 def _preference_cells(outcome: Outcome) -> list[str]:
