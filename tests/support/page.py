@@ -8,6 +8,15 @@ from unittest.mock import patch
 from support.shared import absent, require_module
 
 PATIENCE_MS = 30_000
+DESKTOP = {"width": 1280, "height": 800}
+PHONE = {"width": 360, "height": 740}
+# Each window would load Chromium's own address bar as two web pages, at twice the cost of ours.
+# The flag replaces Playwright's, of which PaintHolding matters: it drops keys after a navigation.
+UNUSED_FEATURES = (
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,SpareRendererForSitePerProcess,"
+    "PaintHolding,HttpsUpgrades,MediaRouter,OptimizationHints,NetworkTimeServiceQuerying,AimEnabled,"
+    "PreconnectToSearch,DestroyProfileOnBrowserClose,Translate"
+)
 
 
 @contextmanager
@@ -16,9 +25,10 @@ def chromium():
     from playwright.sync_api import sync_playwright
 
     path = shutil.which("chromium") or absent("chromium on the PATH")
+    flags = ["--disable-gpu", f"--disable-features={UNUSED_FEATURES}"]
     with (
         sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=path) as browser,
+        playwright.chromium.launch(executable_path=path, args=flags) as browser,
         real_keys_only(),
     ):
         yield browser
@@ -51,18 +61,29 @@ def expect(actual):
 def tab(browser, url, **options):
     """Fails if a script throws, the security policy refuses something, or a request leaves."""
     faults = []
-    defaults = {"viewport": {"width": 1280, "height": 800}, "reduced_motion": "reduce"}
+    defaults = {"viewport": DESKTOP, "reduced_motion": "reduce"}
     with browser.new_context(base_url=url, **defaults | options) as context:
-        page = context.new_page()
-        page.set_default_timeout(PATIENCE_MS)
-        page.on("pageerror", faults.append)
-        page.on(
+        context.set_default_timeout(PATIENCE_MS)
+        context.on("weberror", lambda thrown: faults.append(thrown.error))
+        context.on(
             "console", lambda line: "Content Security" in line.text and faults.append(line.text)
         )
-        page.on("request", lambda sent: url in sent.url or faults.append(sent.url))
+        context.on("request", lambda sent: url in sent.url or faults.append(sent.url))
+        page = context.new_page()
         page.goto("/")
         yield page
     assert not faults
+
+
+def window(page):
+    """A second window on the same address. It shares no typed text and no key."""
+    second = page.context.new_page()
+    second.goto(page.url)
+    return second
+
+
+def reaches(page, status):
+    expect(page.locator("#status")).to_contain_text(status)
 
 
 def type_in(field, text):

@@ -10,8 +10,8 @@ import pytest
 
 from support.consults import QUESTION, REGIMEN, by_agent, delegations, dosage, rounds_in, task_of
 from support.label_files import bulk_json, record, saved
-from support.model_server import ModelServer, answer, calls, failure, shown
-from support.page import Gate, ask, chromium, expect, paste_in, press, tab, type_in
+from support.model_server import answer, calls, failure, shown
+from support.page import Gate, ask, expect, paste_in, press, reaches, tab, type_in
 from support.server import server_process, serving
 from support.workbooks import workbook
 
@@ -21,36 +21,6 @@ RIGHT = "Metformin is contraindicated below an eGFR of 30."
 WRONG = "Metformin is contraindicated below an eGFR of 60."
 CONSULT = by_agent([dosage(), answer(RIGHT)])
 HTML = '<img src="x" onerror="document.title=1"><b>bold</b>'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture(scope="module")
-def model():
-    with ModelServer() as model:
-        yield model
-
-
-@pytest.fixture(scope="module")
-def server(model, shared_home):
-    with serving(**model.settings("chat"), home=shared_home) as server:
-        yield server
-
-
-@pytest.fixture
-def page(browser, server, model):
-    model.script = CONSULT
-    model.requests.clear()
-    with tab(browser, server.url) as page:
-        yield page
-
-
-def reaches(page, status):
-    expect(page.locator("#status")).to_contain_text(status)
 
 
 def held_in_round_two(page, model):

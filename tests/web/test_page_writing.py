@@ -4,8 +4,8 @@ import pytest
 
 from support.consults import QUESTION, REGIMEN, by_agent, delegations, dosage
 from support.model_server import THINKING, Hold, ModelServer, answer, calls
-from support.page import ask, chromium, expect, press, tab, type_in
-from support.server import serving, serving_model
+from support.page import ask, expect, press, tab, type_in
+from support.server import serving
 
 pytestmark = pytest.mark.xdist_group("page")
 
@@ -13,29 +13,6 @@ RIGHT = "Metformin is contraindicated below an eGFR of 30."
 WRONG = "Metformin is contraindicated below an eGFR of 60."
 START = "Metformin is"
 HTML = '<img src="x" onerror="document.title=1"><b>bold</b>'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture(scope="module")
-def served(shared_home):
-    with serving_model([], home=shared_home) as served:
-        yield served
-
-
-@pytest.fixture
-def model(served):
-    return served[1]
-
-
-@pytest.fixture
-def page(browser, served):
-    with tab(browser, served[0].url) as page:
-        yield page
 
 
 def draft(scope):
@@ -117,10 +94,10 @@ def test_a_draft_that_breaks_off_is_withdrawn_and_a_resume_writes_anew(page, mod
     second.release()
 
 
-def test_a_draft_that_runs_out_of_time_is_withdrawn_within_its_round(page, served, model):
+def test_a_draft_that_runs_out_of_time_is_withdrawn_within_its_round(page, server, model):
     second = Hold("Ask a")
     model.script = [answer(WRONG, hold=Hold(START)), answer("Ask a pharmacist.", hold=second)]
-    page.goto(f"/?thread={served[0].start(QUESTION, options={'timeout': 10})}")
+    page.goto(f"/?thread={server.start(QUESTION, options={'timeout': 10})}")
 
     expect(page.locator(".withdrawn summary")).to_contain_text("the model started again")
     expect(page.locator(".withdrawn del")).to_have_text(START)
