@@ -13,6 +13,7 @@ from athena_r1.core.blocks import GapReason as GapReason
 from athena_r1.core.blocks import Severity as Severity
 
 ToolStatus = Literal["ok", "not_found", "silent", "unavailable", "bad_arguments"]
+OwnKind = Literal["tool", "document"]
 
 
 class Evidence(TypedDict):
@@ -30,6 +31,7 @@ class Evidence(TypedDict):
     end: int | None
     text: str
     url: str | None
+    own: NotRequired[OwnKind]  # the user's own, named by `source`. It never overrides a label
 
 
 ExtractKind = Literal[
@@ -243,3 +245,16 @@ def plain_evidence(
         text=text,
         url=url,
     )
+
+
+def own_evidence(
+    kind: OwnKind, source: str, tool: str, text: str, *, place: str = "", date: str | None = None
+) -> Evidence:
+    """From a tool or document of the user's. `place` tells equal words in one source apart."""
+    id = evidence_id(source, kind, place, date, text)
+    return {**plain_evidence(source, tool, text), "id": id, "effective_date": date, "own": kind}
+
+
+def own_name(item: Evidence) -> str:
+    """As a reader is told it, so that it cannot pass for a label. Empty for any other source."""
+    return f"your {item['own']} {item['source']}" if "own" in item else ""

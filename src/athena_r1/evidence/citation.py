@@ -16,7 +16,7 @@ from athena_r1.core.blocks import (
     shortened,
 )
 from athena_r1.core.markdown import as_markdown
-from athena_r1.core.records import Evidence, Extract
+from athena_r1.core.records import Evidence, Extract, own_name
 from athena_r1.evidence.passages import section_title, tidy
 from athena_r1.evidence.passages.cells import grid_of
 from athena_r1.evidence.passages.display import with_raised_marks
@@ -103,7 +103,7 @@ def sources_of(items: Iterable[Evidence], *, with_version: bool = False) -> list
     sources: dict[tuple[str, str | None], Source] = {}
     for item in items:
         url = item["url"] if (item["url"] or "").startswith(("https://", "http://")) else None
-        name = item["drug"] or item["source"]
+        name = _own_title(item) or item["drug"] or item["source"]
         version = f", version {item['version']}" if with_version and item["version"] else ""
         sources.setdefault(
             (name, url), Source(name=name, edition=_edition(item) + version, url=url)
@@ -140,12 +140,20 @@ def is_repeat(
 
 def _name(item: Evidence) -> str:
     """A digest must never pass for the label's words."""
-    name = item["drug"] or item["source"]
+    name = _own_title(item) or item["drug"] or item["source"]
     is_unmarked = item["source"] == "digest" and "digest" not in name.lower()
     return f"{name} (demo digest)" if is_unmarked else name
 
 
+def _own_title(item: Evidence) -> str:
+    name = own_name(item)
+    return name[:1].upper() + name[1:]
+
+
 def _edition(item: Evidence) -> str:
+    if "own" in item:
+        date = item["effective_date"]
+        return f"of {date}, not a label" if date else "not a label"
     if item["source"] == "digest":
         return "our summary for the demo, not the label's words"
     if item["set_id"]:

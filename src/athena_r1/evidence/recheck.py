@@ -6,7 +6,7 @@ from typing import Literal
 from rapidfuzz import fuzz
 
 from athena_r1.core.errors import LabelMissingError, SourceUnavailableError
-from athena_r1.core.records import Evidence, evidence_id
+from athena_r1.core.records import Evidence, evidence_id, own_name
 from athena_r1.evidence.claims import Verdict
 from athena_r1.evidence.label import Label
 from athena_r1.evidence.names import aliases_of
@@ -47,6 +47,8 @@ class Rechecker:
         self._read: dict[str, Label | Standing] = {}
 
     def standing(self, item: Evidence) -> Standing:
+        if name := own_name(item):
+            return Standing("not_checked", f"It is from {name}, which was not read again.")
         if not _is_intact(item):
             return Standing("altered", "The record was altered: this passage does not fit its id.")
         if item["set_id"] is not None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from athena_r1.core.blocks import Block, Statement
 from athena_r1.core.blocks import passages_in as quoted_in
 from athena_r1.core.ledger import Ledger, results_in
-from athena_r1.core.records import Claim, Extract, OutsideLabel
+from athena_r1.core.records import Claim, Extract, OutsideLabel, own_name
 from athena_r1.core.trace import Entry
 from athena_r1.evidence.claims import Checked, Source
 from athena_r1.evidence.claims.answers import Checker
@@ -19,6 +19,7 @@ from athena_r1.models.judge import Judge
 
 _A_MARK = re.compile(rf"\[(?:{'|'.join(MARKS.values())})\b[^\]\n]*\]", re.IGNORECASE)
 _OUR_HEADING = re.compile(r"\*\*(What was understood)\*\*")
+_BRACKETS = re.compile(r"[\[\]<>*`]")  # in a file's name, they would end the mark or act as markup
 _DOSING_SECTIONS = ("dosage", "use_in_specific_populations")
 
 
@@ -101,26 +102,39 @@ def quotation_claims(
 def marks(checked: Sequence[Checked], ledger: Ledger) -> tuple[list[Statement], list[Extract]]:
     """Each statement with its mark, and the passages that the marks name."""
     cited: dict[tuple[str, ...], Extract] = {}
-    statements = []
-    for one in checked:
-        findings = _cited_by(one, ledger)
-        if one.verdict == "unsupported":
-            findings = [] if one.kind in LOUD else findings[:1]
-        named = [
+
+    def captions(findings: Sequence[Extract]) -> str:
+        named = (
             cited.setdefault(tuple(f["evidence"]), {**f, "caption": f"S{len(cited) + 1}"})
             for f in findings
-        ]
-        sources = ", ".join(finding["caption"] for finding in named)
+        )
+        return ", ".join(_captioned(finding, ledger) for finding in named)
+
+    statements = []
+    for one in checked:
+        findings = _holding(one.evidence, ledger)
+        if one.verdict == "unsupported":
+            findings = [] if one.kind in LOUD else findings[:1]
+        mark = _mark(one, captions(findings))
+        for ids, side in ((one.own_for, "agrees"), (one.own_against, "differs")):
+            if ids:
+                mark = f"{mark.removesuffix('.')}; {captions(_holding(ids, ledger))} {side}"
         statements.append(
             Statement(
                 text=one.statement.text,
                 verdict=one.verdict,
-                mark=_mark(one, sources),
+                mark=mark,
                 is_loud=one.kind in LOUD,
-                evidence=list(one.evidence),
+                evidence=[*one.evidence, *one.own_for, *one.own_against],
             )
         )
     return statements, list(cited.values())
+
+
+def _captioned(finding: Extract, ledger: Ledger) -> str:
+    """ "S1", or "S2 (your tool formulary, not the label)"."""
+    name = _BRACKETS.sub("", own_name(ledger.evidence[finding["evidence"][-1]]))
+    return f"{finding['caption']} ({name}, not the label)" if name else finding["caption"]
 
 
 def _mark(checked: Checked, sources: str) -> str:
@@ -156,12 +170,14 @@ def sources_in(ledger: Ledger) -> Iterator[Source]:
                 ids, Passage(section, 0, 0, item["text"], finding["heading"], stem), drug
             )
         else:
-            lines = [finding["heading"], *(one["text"] for one in (*stems, item))]
-            yield Source(ids, "\n".join(filter(None, lines)), drug)
+            # A tool's heading holds the model's arguments, which bear nothing out.
+            heading = "" if item.get("own") == "tool" else finding["heading"]
+            text = "\n".join(filter(None, [heading, *(one["text"] for one in (*stems, item))]))
+            yield Source(ids, text, drug, is_own="own" in item, topic=finding["heading"])
 
 
-def _cited_by(checked: Checked, ledger: Ledger) -> list[Extract]:
-    return [f for f in passages_in(ledger) if set(f["evidence"]) <= set(checked.evidence)]
+def _holding(ids: Sequence[str], ledger: Ledger) -> list[Extract]:
+    return [f for f in passages_in(ledger) if set(f["evidence"]) <= set(ids)]
 
 
 def _for_another_use(

@@ -20,6 +20,8 @@ class Source:
     passage: Passage | None = None  # where its place is known, so that `text` need not be split
     weight: float = 1  # how likely it is to decide, against the other sources
     label: Label | None = None  # where all of it is at hand
+    is_own: bool = False  # from a tool or document of the user's
+    topic: str = ""  # of an own source: its heading, or the arguments that a tool was called with
 
     @classmethod
     def of(cls, ids: tuple[str, ...], passage: Passage, drug: str, weight: float = 1) -> "Source":

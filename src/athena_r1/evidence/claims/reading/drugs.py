@@ -40,6 +40,12 @@ def unknown_subject(marks: Sequence[Mark], sentence: str) -> str:
     return first.text if is_a_name and first.text.lower() not in english_words() else ""
 
 
+def drugs_in(marks: Sequence[Mark], names: frozenset[str]) -> frozenset[str]:
+    """A stem for each drug that is named: its generic's, where that is known."""
+    drugs = (mark for mark in marks if is_named(mark, names) or _is_one_drug(mark))
+    return frozenset(stem(mark.concept) if mark.concept else mark.value for mark in drugs)
+
+
 def _is_one_drug(mark: Mark) -> bool:
     """As against a class of drugs."""
     meanings = vocabulary().book.meanings(mark.concept)
