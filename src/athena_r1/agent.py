@@ -109,10 +109,19 @@ class AthenaR1:
         wait(self._service.pause(thread_id))
 
     def resume(
-        self, thread_id: str, reply: str | None = None, decisions: Any = None
+        self,
+        thread_id: str,
+        reply: str | None = None,
+        decisions: Any = None,
+        *,
+        request_id: str | None = None,
     ) -> AnswerResult:
-        """Go on with a run that paused, failed, crashed, or waits for a reply or a review."""
-        return wait(self._service.resume(thread_id, reply, decisions)(ignore))
+        """Go on with a run that paused, failed, crashed, or waits for a reply or a review.
+
+        With `request_id`, which is `pending["id"]`, a response that comes too late is refused.
+        """
+        start = self._service.resume(thread_id, reply, decisions, request_id=request_id)
+        return wait(start(ignore))
 
     def fork(self, thread_id: str, round: int, note: str | None = None) -> AnswerResult:
         """Answer again on a new thread that shares the first `round` rounds and hears `note`."""

@@ -1,6 +1,8 @@
 import pytest
 
+from athena_r1.core.errors import ModelError
 from athena_r1.graph.sitting import Sitting
+from athena_r1.service import viewing
 from support.consults import (
     QUESTION,
     by_agent,
@@ -12,7 +14,7 @@ from support.consults import (
     scripted,
     task_of,
 )
-from support.model_server import THINKING, answer, calls, shown
+from support.model_server import THINKING, answer, calls, failure, shown
 
 NOTE = "worried about lactic acidosis"
 
@@ -87,6 +89,18 @@ def test_a_note_reaches_every_child_once(database):
     assert [last_prompts[task].count(NOTE) for task in ("warfarin", "apixaban", None)] == [1, 1, 1]
     assert max(shown(body).count(NOTE) for body in server.bodies) == 1
     assert len(result.notes) == 1
+
+
+def test_a_step_that_starts_again_does_not_announce_its_note_again():
+    script = [dosage(), failure(400, "The model is off."), answer("Done.")]
+    with scripted(script) as (agent, _):
+        send = once("tool_call", lambda thread: agent.note(thread, NOTE))
+        with pytest.raises(ModelError):
+            follow(agent.answer_streaming(QUESTION, thread_id="cut"), send)
+        assert agent.resume("cut").notes == [{"text": NOTE, "round": 2}]
+        events, _ = viewing.news(agent._service, "cut", 0).result()
+
+    assert [event.content for event in events if event.type == "note"] == [NOTE]
 
 
 def test_many_notes_keep_their_order(database):

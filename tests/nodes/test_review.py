@@ -1,5 +1,6 @@
 import pytest
 
+from athena_r1.core.errors import ThreadStateError
 from support.consults import (
     BOXED,
     DOSAGE,
@@ -12,7 +13,7 @@ from support.consults import (
 )
 from support.model_server import answer, calls, shown
 
-APPROVE = {"type": "approve"}
+APPROVE, REJECT = {"type": "approve"}, {"type": "reject"}
 
 
 def edit(name, **args):
@@ -106,6 +107,20 @@ def test_bad_decisions_are_refused_and_the_review_stays_pending(decisions):
         with pytest.raises(ValueError, match="ecision"):
             agent.resume(waiting.thread_id, decisions=decisions)
         assert agent.resume(waiting.thread_id).pending == waiting.pending
+
+
+def test_a_decision_that_names_its_request_decides_no_other(database):
+    main = [dosage(), dosage(), calls(*delegations("warfarin")), answer("Done.")]
+    with scripted(by_agent(main), max_agent_level=1, database=database) as (agent, _):
+        result, decided = agent.answer(QUESTION, review=True, call_agent=True), []
+        while pending := result.pending:
+            decided.append(pending["id"])
+            result = agent.resume(result.thread_id, decisions=[APPROVE], request_id=decided[-1])
+            with pytest.raises(ThreadStateError, match="Already decided"):
+                agent.resume(result.thread_id, decisions=[REJECT], request_id=decided[-1])
+            assert agent.resume(result.thread_id).pending == result.pending
+
+    assert (result.status, len(set(decided))) == ("answered", 5)
 
 
 def test_quotes_does_not_propose_a_rejected_call_again():

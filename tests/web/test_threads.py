@@ -80,9 +80,14 @@ def test_a_review_takes_decisions_and_a_bad_one_changes_nothing():
         waiting = server.finish(thread := server.start(QUESTION, options={"review": True}))
         bad = server.http.post(f"/threads/{thread}/resume", json={"decisions": [{"type": "no"}]})
         assert (bad.status_code, server.finish(thread)) == (400, waiting)
-        for _ in range(2):
-            server.http.post(f"/threads/{thread}/resume", json={"decisions": [{"type": "approve"}]})
-            done = server.finish(thread)
+        unnamed = {"decisions": [{"type": "approve"}]}
+        named = unnamed | {"request_id": waiting["result"]["pending"]["id"]}
+        assert server.http.post(f"/threads/{thread}/resume", json=named).status_code == 202
+        second = server.finish(thread)
+        stale = server.http.post(f"/threads/{thread}/resume", json=named)
+        assert (stale.status_code, server.finish(thread)) == (409, second)
+        server.http.post(f"/threads/{thread}/resume", json=unnamed)
+        done = server.finish(thread)
 
     assert waiting["result"]["pending"]["kind"] == "review"
     assert done["status"] == "answered"

@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import closing, nullcontext
+from functools import partial
 from pathlib import Path
 
 from athena_r1.cli.invocation import Invocation, report_failure
@@ -73,14 +74,17 @@ class Consultation:
 
     def _respond(self, pending: Pending, keyboard: Keyboard) -> Start:
         assert self._thread_id is not None
-        out, service = self._call.out, self._call.service
+        out = self._call.out
+        resume = partial(
+            self._call.service.resume, self._thread_id, request_id=pending["id"], drafts=True
+        )
         if pending["question"]:
             out.aside(pending["question"])
             reply = keyboard.prompt("Reply (or Enter if unknown):") or "unknown"
-            return service.resume(self._thread_id, reply, drafts=True)
+            return resume(reply)
         _show_proposed_answer(out, pending, aside=True)
         decisions = [decide(action, keyboard, out) for action in pending["action_requests"]]
-        return service.resume(self._thread_id, decisions=decisions, drafts=True)
+        return resume(decisions=decisions)
 
     def _note(self, text: str) -> None:
         try:
@@ -164,7 +168,8 @@ def exit_status(result: AnswerResult) -> int:
 def _flag_for(pending: Pending | None) -> str:
     if pending is None:
         return ""
+    request = f" --request-id {pending['id']}"
     if pending["kind"] == "question":
-        return " --reply TEXT"
+        return f" --reply TEXT{request}"
     approvals = ", ".join('{"type": "approve"}' for _ in pending["action_requests"])
-    return f" --decisions '[{approvals}]'"
+    return f" --decisions '[{approvals}]'{request}"

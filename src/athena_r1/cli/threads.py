@@ -59,6 +59,9 @@ def resume(
     decisions: Annotated[
         str | None, typer.Option(help='A review, as JSON: [{"type": "approve"}, …].')
     ] = None,
+    request_id: Annotated[
+        str | None, typer.Option(help="What this answers. If that was decided already, it fails.")
+    ] = None,
     trace: Trace = False,
 ) -> int:
     """Go on with a thread that paused, failed, crashed or is waiting for you."""
@@ -66,7 +69,7 @@ def resume(
 
     parsed = None if decisions is None else parse_json(decisions, "--decisions")
     return Consultation(call, trace=trace).hold(
-        call.service.resume(thread_id, reply, parsed, drafts=True)
+        call.service.resume(thread_id, reply, parsed, request_id=request_id, drafts=True)
     )
 
 

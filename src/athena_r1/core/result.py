@@ -20,6 +20,7 @@ class Note(TypedDict):
 class Pending(TypedDict):
     """What the run is waiting for."""
 
+    id: str  # a response that names it can answer nothing else
     kind: Literal["question", "review"]
     question: str | None
     action_requests: list[dict[str, Any]]

@@ -86,12 +86,23 @@ class Runs:
             return await sitting.run(_input(record), RoundEvent("question", question))
 
     async def resume(
-        self, thread_id: str, reply: str | None, decisions: Any, listener: Listener, drafts: bool
+        self,
+        thread_id: str,
+        reply: str | None,
+        decisions: Any,
+        request_id: str | None,
+        listener: Listener,
+        drafts: bool,
     ) -> AnswerResult:
         async with self.threads.lease(thread_id):
             record = await self.threads.records.get(thread_id)
             bench, graph = self.engine(record)
             snapshot = await graph.aget_state(config_of(thread_id))
+            if request_id not in {None, *(waiting.id for waiting in snapshot.interrupts)}:
+                raise ThreadStateError(
+                    "Already decided: the thread is not waiting on that request, so nothing was "
+                    "changed. Look at what it is waiting for now."
+                )
             graph_input: Any = _response(snapshot, reply, decisions)
             if record["ended"] and record["status"] != "failed":
                 return await self.threads.result(record, snapshot)

@@ -82,7 +82,7 @@ class Sitting:
                 if event and event.type == "writing":
                     self._announcer.add_piece(event)
                     continue
-                if event:
+                if event and not await self._is_repeated_note(event):
                     burst.append(event)
                 if not event or event.type not in _AT_A_STEPS_END:
                     ready, burst = burst, []
@@ -94,6 +94,15 @@ class Sitting:
             raise
         await self._announcer.announce(*burst)
         return await self._graph.aget_state(self._config)
+
+    async def _is_repeated_note(self, event: RoundEvent) -> bool:
+        """A step that was cut short hears its notes again when it starts again."""
+        return event.type == "note" and any(
+            earlier.type == "note"
+            and earlier.agent_id == event.agent_id
+            and earlier.metadata.get("key") == event.metadata["key"]
+            for earlier in await self._journal.read()
+        )
 
     async def _close(self, snapshot: StateSnapshot) -> bool:
         """Mark the thread ended, unless a note slipped in after the last step looked."""

@@ -164,6 +164,7 @@ def pending_of(snapshot: StateSnapshot) -> Pending | None:
         return None
     request = snapshot.interrupts[0].value
     pending = Pending(
+        id=snapshot.interrupts[0].id,
         kind=request["kind"],
         question=request["question"],
         action_requests=request["action_requests"],

@@ -55,7 +55,7 @@ async def _reason(
     options, agent, round = options_of(runtime), state["agent"], state["round"] + 1
     notes = [*heard, *mail.unread([*state["trace"], *heard], round)]
     for note in notes[len(heard) :]:
-        announce(runtime, agent, "note", note["text"])
+        announce(runtime, agent, "note", note["text"], key=note["key"])
 
     stop = budget.reason_to_stop(state, options)
     if stop and not bench.settings.force_finish:

@@ -94,11 +94,12 @@ class Service:
         reply: str | None = None,
         decisions: Any = None,
         *,
+        request_id: str | None = None,
         drafts: bool = False,
     ) -> Start:
         thread = checked_thread_id(thread_id)
         return lambda listener: self.submit(
-            lambda runs: runs.resume(thread, reply, decisions, listener, drafts)
+            lambda runs: runs.resume(thread, reply, decisions, request_id, listener, drafts)
         )
 
     def fork(

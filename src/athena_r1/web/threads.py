@@ -51,6 +51,9 @@ class NewNote(_Body):
 class Resumption(_Body):
     reply: str | None = None
     decisions: list[dict[str, Any]] | None = None
+    request_id: str | None = Field(
+        None, description="`pending.id` of what this answers. If that was decided already: 409."
+    )
 
 
 class Fork(_Body):
@@ -122,7 +125,9 @@ async def pause(thread: Thread, call: Caller) -> None:
 async def resume(thread: Thread, call: Caller, body: Resumption | None = None) -> Started:
     """Go on, with the reply or the decisions that the thread is waiting for."""
     body = body or Resumption()
-    start = call.service.resume(thread, body.reply, body.decisions, drafts=True)
+    start = call.service.resume(
+        thread, body.reply, body.decisions, request_id=body.request_id, drafts=True
+    )
     return await _launch(call, thread, start)
 
 

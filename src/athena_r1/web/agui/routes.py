@@ -108,7 +108,9 @@ async def _resume(call: Call, body: ag.RunAgentInput) -> Run:
     if others or await wrap_future(viewing.find(call.service, thread)) is None:
         raise InputError("Resume one interrupt: the one with which your last run finished.")
     waiting = await wrap_future(call.service.show(thread))
-    start = call.service.resume(thread, *interrupts.response_to(waiting, entry), drafts=True)
+    reply, decisions = interrupts.response_to(waiting, entry)
+    request_id = waiting.pending["id"] if waiting.pending else None
+    start = call.service.resume(thread, reply, decisions, request_id=request_id, drafts=True)
     return call.runner.start(thread, start)
 
 
