@@ -11,7 +11,7 @@ from langgraph.types import Checkpointer
 from athena_r1.core.configuration import load_settings, read_layers
 from athena_r1.core.options import RunOptions
 from athena_r1.nodes.begin import begin
-from athena_r1.nodes.call_tool import Errand, call_tool
+from athena_r1.nodes.call_tool import CallInput, call_tool
 from athena_r1.nodes.consult import consult
 from athena_r1.nodes.dispatch import dispatch
 from athena_r1.nodes.finish import finish
@@ -63,8 +63,8 @@ def _child(bench: Workbench, level: int) -> Graph:
 
 def _add_loop(builder: Builder, bench: Workbench, level: int, last_step: str) -> None:
     branches = ["retrieve", "call_tool"]
-    builder.add_node("retrieve", partial(retrieve, bench=bench), input_schema=Errand)
-    builder.add_node("call_tool", partial(call_tool, bench=bench), input_schema=Errand)
+    builder.add_node("retrieve", partial(retrieve, bench=bench), input_schema=CallInput)
+    builder.add_node("call_tool", partial(call_tool, bench=bench), input_schema=CallInput)
     if level < bench.settings.max_agent_level:
         builder.add_node("subagent", _child(bench, level + 1))
         branches.append("subagent")

@@ -24,7 +24,7 @@ class Case(TypedDict):
     record: dict[str, Any] | None
 
 
-class Errand(TypedDict):
+class CallInput(TypedDict):
     """All that a branch is given."""
 
     agent: Agent
@@ -33,7 +33,7 @@ class Errand(TypedDict):
     memory_key: str
 
 
-async def call_tool(state: Errand, runtime: Runtime[RunOptions], *, bench: Workbench) -> Update:
+async def call_tool(state: CallInput, runtime: Runtime[RunOptions], *, bench: Workbench) -> Update:
     call, context = state["call"], context_of(state["case"], bench)
     running = off_loop(lambda: bench.toolbox().run(call["name"], call["arguments"], context))
     try:

@@ -10,7 +10,7 @@ from athena_r1.core.ledger import results_in
 from athena_r1.core.options import RunOptions
 from athena_r1.core.records import ToolCall
 from athena_r1.core.trace import ASK_CLINICIAN, CALL_AGENT, TOOL_RAG
-from athena_r1.nodes.call_tool import Errand, case_of
+from athena_r1.nodes.call_tool import CallInput, case_of
 from athena_r1.nodes.memory import memory_key, recall
 from athena_r1.nodes.offer import may_ask, may_delegate
 from athena_r1.nodes.runtime import options_of
@@ -51,9 +51,9 @@ async def dispatch(
         if earlier := recall(remembered, key):
             arrivals.append(Arrival(result={**earlier, "call": call}))
             continue
-        errand = Errand(agent=agent, call=call, case=case, memory_key=key)
+        given = CallInput(agent=agent, call=call, case=case, memory_key=key)
         branches.setdefault(
-            key, Send("retrieve" if call["name"] == TOOL_RAG else "call_tool", errand)
+            key, Send("retrieve" if call["name"] == TOOL_RAG else "call_tool", given)
         )
     return Command(
         update={"arrivals": arrivals, "children": state["children"] + len(children)},

@@ -7,7 +7,7 @@ from langgraph.runtime import Runtime
 from athena_r1.core.blocking import off_loop
 from athena_r1.core.options import OutOfTimeError, RunOptions
 from athena_r1.core.records import ToolSpec, tool_result
-from athena_r1.nodes.call_tool import Errand
+from athena_r1.nodes.call_tool import CallInput
 from athena_r1.nodes.results import arriving, not_run, result_entry
 from athena_r1.nodes.runtime import announce, options_of
 from athena_r1.nodes.state import Update
@@ -16,7 +16,7 @@ from athena_r1.nodes.workbench import Workbench
 MAX_TOOLS = 20
 
 
-async def retrieve(state: Errand, runtime: Runtime[RunOptions], *, bench: Workbench) -> Update:
+async def retrieve(state: CallInput, runtime: Runtime[RunOptions], *, bench: Workbench) -> Update:
     call, agent = state["call"], state["agent"]
     need = call["arguments"].get("description")
     limit = str(call["arguments"].get("limit") or bench.settings.step_rag_num)
@@ -50,7 +50,7 @@ async def retrieve(state: Errand, runtime: Runtime[RunOptions], *, bench: Workbe
     return arriving(result_entry(call, result, specs))
 
 
-def _refused(state: Errand, runtime: Runtime[RunOptions], error: str) -> Update:
+def _refused(state: CallInput, runtime: Runtime[RunOptions], error: str) -> Update:
     call, content = state["call"], json.dumps({"error": error})
     about = {"name": call["name"], "id": call["id"], "status": "bad_arguments"}
     announce(runtime, state["agent"], "tool_result", content, None, **about)
