@@ -9,7 +9,6 @@ from rich.panel import Panel
 from rich.table import Table as Grid
 from rich.text import Text
 
-from athena_r1.cli.output import printable
 from athena_r1.core.blocks import (
     Block,
     BottomLine,
@@ -29,6 +28,7 @@ from athena_r1.core.markdown import (
     source_of,
     working_of,
 )
+from athena_r1.core.text import printable
 
 _DECIDING = "bold reverse"
 _COLOURS: dict[Severity | None, str] = {"serious": "red", "possible": "yellow"}

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import sys
 import textwrap
@@ -12,13 +11,13 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import typer
 
+from athena_r1.core.text import printable
+
 if TYPE_CHECKING:
     from athena_r1.core.blocks import Block
 
 BAD_INPUT, FAILED, WAITING = 2, 3, 4
 
-# Control and direction characters, with which a source's text could redraw the screen.
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _WIDEST = 110
 _ERASE_LINE = "\r\x1b[K"
 # A line that wrapped could not be erased.
@@ -101,10 +100,6 @@ def _failed_result(message: str) -> dict[str, Any]:
     from athena_r1.core.result import AnswerResult
 
     return vars(AnswerResult(f"No answer: {message}", status="failed"))
-
-
-def printable(text: str) -> str:
-    return _UNPRINTABLE.sub("", text)
 
 
 def can_redraw() -> bool:

@@ -6,8 +6,9 @@ import textwrap
 import threading
 from typing import Any
 
-from athena_r1.cli.output import Output, line_width, printable
+from athena_r1.cli.output import Output, line_width
 from athena_r1.core.events import RoundEvent
+from athena_r1.core.text import printable
 
 _MARKUP = re.compile(r"<tool_call>.*|\[FinalAnswer\].*|</?think>", re.DOTALL)
 _ALWAYS_SHOWN = ("note", "sent_back")

@@ -104,6 +104,7 @@ class Cell(TypedDict):
     state: Literal["addressed"] | GapReason
     action: Literal["contraindicated", "avoid", "adjust", "monitor", "no_change"] | None
     evidence: list[str]
+    possible_ban: NotRequired[Literal["contraindicated", "avoid"]]  # hangs on something unknown
 
 
 class Finding(TypedDict):

@@ -1,9 +1,17 @@
 """Text that a user typed, checked before it is stored or shown to a model."""
 
+import re
+
 from athena_r1.core.errors import InputError
 
 MAX_QUESTION_CHARACTERS = 20_000
 MAX_NOTE_CHARACTERS = 4_000
+# Control and direction characters, with which a text could redraw a screen or reverse a figure.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("", text)
 
 
 def checked_text(text: object, what: str, limit: int) -> str:

@@ -57,7 +57,7 @@ def quotations(
     """Products and sections come in the order given, passages in the label's."""
     parts = [part for extract in extracts for part in _by_section(extract, evidence)]
     blocks: list[Passages] = []
-    for of_product in _grouped((_name(last(p, evidence)), p) for p in parts).values():
+    for of_product in _grouped((name_of(last(p, evidence)), p) for p in parts).values():
         for together in _grouped((_group_of(p, evidence), p) for p in of_product).values():
             together.sort(key=lambda part: last(part, evidence)["start"] or 0)
             blocks.append(_block(together, evidence, deciding, brief=brief))
@@ -103,7 +103,7 @@ def sources_of(items: Iterable[Evidence], *, with_version: bool = False) -> list
     sources: dict[tuple[str, str | None], Source] = {}
     for item in items:
         url = item["url"] if (item["url"] or "").startswith(("https://", "http://")) else None
-        name = _own_title(item) or item["drug"] or item["source"]
+        name = _title(item)
         version = f", version {item['version']}" if with_version and item["version"] else ""
         sources.setdefault(
             (name, url), Source(name=name, edition=_edition(item) + version, url=url)
@@ -138,16 +138,18 @@ def is_repeat(
     )
 
 
-def _name(item: Evidence) -> str:
+def name_of(item: Evidence) -> str:
     """A digest must never pass for the label's words."""
-    name = _own_title(item) or item["drug"] or item["source"]
+    name = _title(item)
     is_unmarked = item["source"] == "digest" and "digest" not in name.lower()
     return f"{name} (demo digest)" if is_unmarked else name
 
 
-def _own_title(item: Evidence) -> str:
-    name = own_name(item)
-    return name[:1].upper() + name[1:]
+def _title(item: Evidence) -> str:
+    if name := own_name(item):
+        return name[:1].upper() + name[1:]
+    is_worked_out = item["source"] == "calculator"
+    return "Worked out by this program" if is_worked_out else item["drug"] or item["source"]
 
 
 def _edition(item: Evidence) -> str:
@@ -156,6 +158,8 @@ def _edition(item: Evidence) -> str:
         return f"of {date}, not a label" if date else "not a label"
     if item["source"] == "digest":
         return "our summary for the demo, not the label's words"
+    if item["source"] == "calculator":
+        return "by published formulas, not from a label"
     if item["set_id"]:
         return f"label of {item['effective_date'] or 'unknown date'}"
     return item["source"] if item["drug"] else item["tool"]
@@ -200,7 +204,7 @@ def _block(
 ) -> Passages:
     ids = list(dict.fromkeys(id for part in parts for id in part["evidence"]))
     items, passages = [evidence[id] for id in ids], [part["evidence"] for part in parts]
-    drug, place, caption = _name(items[0]), _place(parts[0], evidence), parts[0]["caption"]
+    drug, place, caption = name_of(items[0]), _place(parts[0], evidence), parts[0]["caption"]
     if _is_of_a_table(items[0]) and (grid := grid_of([item["text"] for item in items])):
         return Table(
             kind="table",

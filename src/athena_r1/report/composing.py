@@ -16,7 +16,8 @@ from athena_r1.core.blocks import (
 )
 from athena_r1.core.ledger import weight
 from athena_r1.core.markdown import as_markdown
-from athena_r1.core.records import Cell, Claim, Extract, Review, Usage
+from athena_r1.core.records import Cell, Claim, Evidence, Extract, Review, Usage
+from athena_r1.core.text import printable
 from athena_r1.core.trace import REVIEW_MEDICINES
 from athena_r1.evidence import citation
 from athena_r1.evidence.claims import Checked
@@ -29,6 +30,7 @@ from athena_r1.nodes.objections import for_the_reader, objections_to, with_objec
 from athena_r1.nodes.written import Marked
 from athena_r1.report.dossier import Dossier
 from athena_r1.report.drafting import HEADINGS, Draft
+from athena_r1.report.grid import WORDS, by_weight, kind_of
 from athena_r1.report.markup import inert
 
 DISCLAIMER = "Research software, not a medical device."
@@ -37,7 +39,6 @@ _QUOTATION_ROOM = 3500
 _MOST_UNCONFIRMED, _UNCONFIRMED_CHARACTERS = 8, 400
 _NO_MODEL = "No recommendation is made: no language model is connected."
 _NOTHING_WRITTEN = notice("", "The model wrote nothing under this heading.")
-_STATES = {"addressed": "named with no instruction", "missing_patient_fact": "may apply"}
 _OPENING = ("emergency", "bottom_line", "notice")
 _SET_ELSEWHERE = ("understood", "gaps", "sources")
 _OWN_HEADING = re.compile(r"^([ \t]*)#{1,2}(?= )", re.MULTILINE)
@@ -70,7 +71,7 @@ class Report:
             f"## {heading}\n\n{as_markdown(blocks, inert)}\n"
             for heading, blocks in self.blocks().items()
         )
-        return "\n".join(texts)
+        return printable("\n".join(texts))
 
     def html(self) -> str:
         from athena_r1.report.page import page_of
@@ -160,12 +161,11 @@ def _quoted(dossier: Dossier) -> Report:
 
 def _grid(cells: Sequence[Cell]) -> list[Listing]:
     rows: dict[str, dict[str, list[str]]] = {}
-    for cell in cells:
-        state = cell["action"] or _STATES.get(cell["state"], cell["state"])
+    for cell in by_weight(cells):
         row = rows.setdefault(cell["drug"], {})
-        row.setdefault(state.replace("_", " "), []).append(cell["factor"])
+        row.setdefault(WORDS[kind_of(cell)], []).append(cell["factor"])
     lines = [
-        f"{drug}. " + " ".join(f"{s.capitalize()}: {', '.join(f)}." for s, f in row.items())
+        f"{drug}. " + " ".join(f"{s}: {', '.join(f)}." for s, f in row.items())
         for drug, row in rows.items()
     ]
     return _listed("Coverage grid (the HTML report has each cell's passages)", lines)
@@ -174,15 +174,15 @@ def _grid(cells: Sequence[Cell]) -> list[Listing]:
 def _is_only_for_a_class(name: str, dossier: Dossier) -> bool:
     """Whether the review read this label though it is of none of the patient's drugs."""
     drugs = {re.split(r"[ /]", cell["drug"])[0].lower() for cell in dossier.review["cells"]}
-    tools = {item["tool"] for item in dossier.ledger.evidence.values() if item["drug"] == name}
+    items = dossier.ledger.evidence.values()
+    tools = {item["tool"] for item in items if item["drug"] and citation.name_of(item) == name}
     return tools == {REVIEW_MEDICINES} and not any(drug in name.lower() for drug in drugs)
 
 
 def _looked_up(dossier: Dossier) -> list[Block]:
     read: dict[str, dict[str, None]] = {}
     for item in dossier.ledger.evidence.values():
-        place = section_title(item["section"]) if item["section"] else _tool_words(item["tool"])
-        read.setdefault(item["drug"] or item["source"], {})[place] = None
+        read.setdefault(citation.name_of(item), {})[_what_was_read(item)] = None
     if not read:
         return [notice("", "No model reasoned about this case, and no passage could be read.")]
     aside = [name for name in read if _is_only_for_a_class(name, dossier)]
@@ -193,8 +193,13 @@ def _looked_up(dossier: Dossier) -> list[Block]:
     return [notice("", opening), listing("", lines)]
 
 
-def _tool_words(tool: str) -> str:
-    return re.sub(r"^FDA_(?:get_)?|(?:_info\w*?)?_by_drug_names?$", "", tool).replace("_", " ")
+def _what_was_read(item: Evidence) -> str:
+    if item["section"]:
+        return section_title(item["section"])
+    if item["source"] == "calculator":
+        return item["text"].partition("\n")[0].removesuffix(".")
+    words = re.sub(r"^FDA_(?:get_)?|(?:_info\w*?)?_by_drug_names?$", "", item["tool"])
+    return words.replace("_", " ")
 
 
 def _unconfirmed(dossier: Dossier) -> list[Listing]:

@@ -14,7 +14,9 @@ from athena_r1.core.blocks import Passages, Statement, shortened, stretches
 from athena_r1.core.ledger import Ledger
 from athena_r1.core.markdown import FAILED_TEXT, facts_of, rows_of, source_of, working_of
 from athena_r1.core.records import Cell, Evidence, Extract
+from athena_r1.core.text import printable
 from athena_r1.evidence import citation
+from athena_r1.report.grid import WORDS, by_weight, kind_of, weightiest_first
 from athena_r1.report.markup import inert
 
 if TYPE_CHECKING:
@@ -22,19 +24,6 @@ if TYPE_CHECKING:
 
 _DRUGS_ACROSS = 12  # what fits the width of a page
 _LONGEST_PASSAGE = 2500
-_WORDS = {
-    "contraindicated": "Contra\N{SOFT HYPHEN}indicated",
-    "avoid": "Avoid",
-    "adjust": "Adjust",
-    "monitor": "Monitor",
-    "no_change": "No change",
-    "addressed": "Noted",
-    "silent": "silent",
-    "not_found": "no label",
-    "unavailable": "source down",
-    "not_checked": "not checked",
-    "missing_patient_fact": "fact needed",
-}
 _PLACE_OF_A_MARK = "\ue000"
 
 
@@ -57,11 +46,11 @@ def page_of(report: "Report") -> str:
         "facts": facts_of,
     }
     dossier, ledger = report.dossier, report.dossier.ledger
-    cells = dossier.result.coverage
+    cells = by_weight(dossier.result.coverage)
     behind = dict.fromkeys(ids for cell in cells for ids in _by_place(cell["evidence"], ledger))
     numbers = {ids: number for number, ids in enumerate(behind, 1)}
     read = sorted(ledger.evidence.values(), key=lambda item: item["set_id"] is None)
-    return environment.get_template("page.html").render(
+    page = environment.get_template("page.html").render(
         result=dossier.result,
         question=dossier.question,
         understood=dossier.understood,
@@ -72,9 +61,11 @@ def page_of(report: "Report") -> str:
         grids=list(_grids(cells, numbers, ledger)),
         grid_passages=[(number, _quoted(ids, ledger)) for ids, number in numbers.items()],
         sources=citation.sources_of(read, with_version=True),
+        own={id for id, item in ledger.evidence.items() if "own" in item},
         date=(dossier.asked_at or datetime.now(UTC).isoformat())[:16].replace("T", " "),
         version=version("athena-r1"),
     )
+    return printable(page)
 
 
 def _rendered(text: str) -> Markup:
@@ -133,13 +124,14 @@ def _grids(
     cells: Sequence[Cell], numbers: Mapping[tuple[str, ...], int], ledger: Ledger
 ) -> Iterator[dict[str, Any]]:
     """Factors down the page and drugs across it."""
-    drugs = list(dict.fromkeys(cell["drug"] for cell in cells))
+    drugs = weightiest_first(cells, "drug")
     for first in range(0, len(drugs), _DRUGS_ACROSS):
         across = drugs[first : first + _DRUGS_ACROSS]
         rows: dict[str, dict[str, list[dict[str, Any]]]] = {}
         for cell in (cell for cell in cells if cell["drug"] in across):
-            kind = (cell["state"] == "addressed" and cell["action"]) or cell["state"]
+            kind = kind_of(cell)
             passages = [numbers[ids] for ids in _by_place(cell["evidence"], ledger)]
             row = rows.setdefault(cell["factor"], {drug: [] for drug in across})
-            row[cell["drug"]].append({"kind": kind, "word": _WORDS[kind], "passages": passages})
+            word = WORDS[kind].replace("ontraind", "ontra\N{SOFT HYPHEN}ind")
+            row[cell["drug"]].append({"kind": kind, "word": word, "passages": passages})
         yield {"drugs": across, "rows": rows}

@@ -40,27 +40,46 @@ def with_case(
     for line in filter(str.strip, case.split(NEXT_TURN)):
         chart = Chart(today or date.today(), find_mentions, "case")
         chart.has_patient = patient is not None or merged["age"] is not None
-        chart.patient["unread"] += read_prose(chart, line)
-        said = finish(chart)
-        if chart.sex_is_implied and merged["sex"]:
-            if merged["sex"] != said["sex"]:
-                text = f"A pronoun suggests {said['sex']}; {merged['sex']} is used."
-                chart.flag("conflict", text, "sex")
-            said["sex"] = None
-        _merge_single(merged, said)
-        _merge_labs(merged, said)
-        for kind in _LISTS:
-            _merge_entries(merged, kind, said[kind])
-        _merge_no_allergies(merged, said)
-        # A later "I meant Paxlovid" settles an earlier slip.
-        named = {word for m in said["medicines"] for word in m["name"].lower().split()[:1]}
-        slips = [one for one in merged["unrecognised"] if named & set(one["suggestions"])]
-        words = {one["word"] for one in slips}
-        merged["medicines"] = [m for m in merged["medicines"] if m["name"].split()[0] not in words]
-        unsettled = (one for one in merged["unrecognised"] if one not in slips)
-        merged["unrecognised"] = distinct([*unsettled, *said["unrecognised"]])
-        merged["flags"] += said["flags"]
-        merged["unread"] = distinct([*said["unread"], *merged["unread"]])
+        _add(merged, chart, line)
+    return _with_changes_flagged(merged, record)
+
+
+def with_additions(record: Patient, text: str, chart: Chart) -> Patient:
+    """`text` is read into the blank `chart` as part of the record, so its words are not kept."""
+    merged = deepcopy(record)
+    for part in merged["unread"]:  # offsets can point into one text only
+        if part["start"] is not None:
+            where = f"{part['where']} of the file"
+            part.update({"kind": "field", "where": where, "start": None, "end": None})
+    _add(merged, chart, text)
+    return _with_changes_flagged(merged, record)
+
+
+def _add(merged: Patient, chart: Chart, text: str) -> None:
+    chart.patient["unread"] += read_prose(chart, text)
+    said = finish(chart)
+    if chart.sex_is_implied and merged["sex"]:
+        if merged["sex"] != said["sex"]:
+            text = f"A pronoun suggests {said['sex']}; {merged['sex']} is used."
+            chart.flag("conflict", text, "sex")
+        said["sex"] = None
+    _merge_single(merged, said)
+    _merge_labs(merged, said)
+    for kind in _LISTS:
+        _merge_entries(merged, kind, said[kind])
+    _merge_no_allergies(merged, said)
+    # A later "I meant Paxlovid" settles an earlier slip.
+    named = {word for m in said["medicines"] for word in m["name"].lower().split()[:1]}
+    slips = [one for one in merged["unrecognised"] if named & set(one["suggestions"])]
+    words = {one["word"] for one in slips}
+    merged["medicines"] = [m for m in merged["medicines"] if m["name"].split()[0] not in words]
+    unsettled = (one for one in merged["unrecognised"] if one not in slips)
+    merged["unrecognised"] = distinct([*unsettled, *said["unrecognised"]])
+    merged["flags"] += said["flags"]
+    merged["unread"] = distinct([*said["unread"], *merged["unread"]])
+
+
+def _with_changes_flagged(merged: Patient, record: Patient) -> Patient:
     _flag_changes(merged, record)
     merged["flags"] = distinct(merged["flags"])
     return merged

@@ -11,6 +11,8 @@ from typing import Any
 from athena_r1.core.errors import InputError
 from athena_r1.core.files import decode, read_bytes
 from athena_r1.core.rows import csv_records
+from athena_r1.core.text import checked_text
+from athena_r1.evidence.patient.case import with_additions
 from athena_r1.evidence.patient.chart import Chart
 from athena_r1.evidence.patient.dates import is_day_first
 from athena_r1.evidence.patient.documents import check_limits, load_json, load_yaml
@@ -53,6 +55,15 @@ def read_with_note(source: Any, find_mentions: FindMentions) -> tuple[Patient, s
 
 
 def _read(chart: Chart, source: object) -> Patient:
+    match source:
+        case {"record": record, "additions": str(typed), **others} if not others:
+            checked_text(typed, "text beside the record", MAX_TEXT)
+            patient, chart.note = _read_one(chart, record), typed
+            return with_additions(patient, typed, Chart(chart.today, chart.find_mentions))
+    return _read_one(chart, source)
+
+
+def _read_one(chart: Chart, source: object) -> Patient:
     data = read_bytes(source, MAX_BUNDLE_BYTES) if isinstance(source, Path) else b""
     try:
         if isinstance(source, Path):

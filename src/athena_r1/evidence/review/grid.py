@@ -65,6 +65,14 @@ class Cell:
         return None
 
     @property
+    def possible_ban(self) -> Literal["contraindicated", "avoid"] | None:
+        for one in self.leading:
+            is_open = not one.is_certain and self.action not in BANS
+            if is_open and (one.action == "contraindicated" or one.action == "avoid"):
+                return one.action
+        return None
+
+    @property
     def state(self) -> Literal["addressed"] | GapReason:
         if self.action or any(one.is_certain or not one.action for one in self.leading):
             return "addressed"

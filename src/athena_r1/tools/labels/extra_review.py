@@ -83,6 +83,9 @@ def review_medicines(
         )
         for cell in regimen.cells
     ]
+    for record, cell in zip(cells, regimen.cells, strict=True):
+        if cell.possible_ban:
+            record["possible_ban"] = cell.possible_ban
     findings = [
         Finding(
             severity=one.group.severity,

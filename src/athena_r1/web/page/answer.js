@@ -6,7 +6,7 @@ import { h } from "./dom.js";
 import { showSource } from "./source.js";
 import { UNSETTLED, VERDICTS, badge } from "./terms.js";
 
-export const openerOf = (result) => (items, about) => showSource(result.thread_id, items, about);
+export const openerOf = (result) => (...shown) => showSource(result.thread_id, ...shown);
 
 /** A result in the journal of an older thread is only Markdown. */
 const blocksOf = ({ blocks, answer }) => blocks ?? [asWritten(answer)];

@@ -16,7 +16,10 @@ export async function request(path, options = {}, headers = {}) {
     throw new Error("The server cannot be reached. Check that it is running, and try again.");
   });
   if (response.ok) return response;
-  if (response.status === 401 && (await askForKey())) return request(path, options, headers);
+  if (response.status === 401) {
+    if (await askForKey()) return request(path, options, headers);
+    throw Object.assign(new Error("You are not signed in. Try again, and give your key."), { status: 401 });
+  }
   const { detail } = await response.json().catch(() => ({}));
   const message = typeof detail === "string" ? detail : `The server replied with status ${response.status}.`;
   throw Object.assign(new Error(message), { status: response.status });

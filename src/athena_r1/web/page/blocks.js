@@ -1,11 +1,12 @@
 // An answer's blocks, drawn from their data. Only a `written` block holds Markdown.
 import { button, h, link } from "./dom.js";
 import { parse, render, slot, withoutSlots } from "./markdown.js";
-import { NOTHING, SEVERITIES, UNSETTLED, VERDICTS, badge } from "./terms.js";
+import { NOTHING, SEVERITIES, UNSETTLED, VERDICTS, badge, ownBadge } from "./terms.js";
 
 const DIALOG = { "aria-haspopup": "dialog" };
+const LONG_BOTTOM_LINE = 280; // characters
 
-/** `open(evidence, about)` shows passages. The result gives `evidence`, and `claims` if any. */
+/** `open(evidence, about, deciding)` shows passages. The result gives `evidence`, and `claims` if any. */
 export function drawBlocks(blocks, { evidence, claims = [], backend }, open) {
   const byId = new Map(evidence.map((item) => [item.id, item]));
   const itemsOf = (ids) => ids.map((id) => byId.get(id)).filter(Boolean);
@@ -61,11 +62,15 @@ function highlighted(text, deciding) {
   return [nodes, text.slice(done)];
 }
 
-function opener(ids, { itemsOf, open }) {
-  const items = itemsOf(ids);
+/** A checked text has no thread to open a source from, so it links to the whole label. */
+function opener({ evidence, deciding = [], marked = [], rows }, { itemsOf, open }) {
+  const items = itemsOf(evidence);
   if (!items.length) return null;
-  const label = items[0].set_id ? "Open label" : items[0].source === "digest" ? "Open digest" : "Open source";
-  return button(label, () => open(items), "cite", DIALOG);
+  const [{ set_id, source, url }] = items;
+  if (!open) return url && link(url, set_id ? "The whole label" : "The source");
+  const label = set_id ? "Open label" : source === "digest" ? "Open digest" : "Open source";
+  const words = [...deciding, ...marked.map(([row, column]) => rows[row][column])];
+  return button(label, () => open(items, null, words), "cite", DIALOG);
 }
 
 function verdict({ text, verdict, mark, is_loud, evidence }, { itemsOf, open, claims }) {
@@ -81,11 +86,12 @@ function bottomLine(block, view) {
   const words = parts
     ? parts.map((part) => [highlighted(part.text, deciding), part.mark && [" ", verdict(part, view)]])
     : highlighted(text, deciding);
-  const origin = [source && `${source} `, !parts && opener(evidence, view)].filter(Boolean);
+  const own = !parts && view.itemsOf(evidence)[0]?.own;
+  const origin = [own && [ownBadge(own), " "], source && `${source} `, !parts && opener(block, view)].filter(Boolean);
   return h(
     `div.bottom-line.${severity ?? "neutral"}`,
     ["serious", "possible"].includes(severity) && badge(SEVERITIES[severity]),
-    h("p.words", words),
+    h(text.length > LONG_BOTTOM_LINE ? "p.words.long" : "p.words", words),
     origin.length && h("p.origin", origin),
   );
 }
@@ -107,15 +113,17 @@ function passages(block, view) {
     block.kind === "table"
       ? [block.titles.map((line) => h("p.title", line)), grid(block), block.notes.map((line) => h("p.note", line))]
       : block.lines.map((line) => h("p", highlighted(line, block.deciding)));
+  const own = view.itemsOf(evidence)[0]?.own;
   return h(
-    "figure.quoted",
+    own ? "figure.quoted.own" : "figure.quoted",
     h(
       "figcaption.origin",
+      own && [ownBadge(own), " "],
       caption && h("strong", `${caption} · `),
       nearby && h("strong", "Nearby, not on what was asked · "),
       [drug, place].filter(Boolean).join(", "),
       " ",
-      opener(evidence, view),
+      opener(block, view),
     ),
     h("blockquote", words),
     failing && h("p.remark", failing.reason),
@@ -150,13 +158,13 @@ function calculation({ name, formula, result, inputs, source, evidence }, view) 
     h("h3", name),
     h("p.sum", formula && `${formula} = `, h("strong", result)),
     h("dl", inputs.map((one) => h("div", h("dt", one.name), h("dd", one.value, " ", h("span.aside", one.origin))))),
-    h("p.origin", source && `${source} `, opener(evidence, view)),
+    h("p.origin", source && `${source} `, opener({ evidence }, view)),
   );
 }
 
 function comparison({ title, columns, rows }, view) {
   const row = ({ heading, cells, evidence }) =>
-    h("tr", h("th", { scope: "row" }, heading, h("div", opener(evidence, view))), cells.map((cell) => h("td", cell)));
+    h("tr", h("th", { scope: "row" }, heading, h("div", opener({ evidence }, view))), cells.map((cell) => h("td", cell)));
   const head = h("thead", h("tr", h("td"), columns.map((name) => h("th", { scope: "col" }, name))));
   return h("div", title && h("h3", title), h("div.scroller", { tabindex: "0" }, h("table.cells", head, h("tbody", rows.map(row)))));
 }

@@ -3,6 +3,8 @@ import { button, count, h } from "./dom.js";
 import { ACTIONS, NOTHING, badge } from "./terms.js";
 
 const ORDER = Object.values({ ...ACTIONS, ...NOTHING });
+const POSSIBLE = { contraindicated: ACTIONS.may_be_contraindicated, avoid: ACTIONS.may_need_avoiding };
+const BORROWED = "This product's own label was not read, so the passage is from another product's.";
 const MOVES = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
 // Past this many drugs, only a cell that calls for action has room for its word.
 const FEW_DRUGS = 6;
@@ -16,7 +18,9 @@ export function coverageGrid({ coverage, evidence }, open) {
   function opener(cell) {
     const term = termOf(cell);
     const text = `${cell.drug} and ${cell.factor}`;
-    const reason = (NOTHING[cell.state] ?? term).meaning;
+    const isBorrowed = cell.evidence.length && ["not_found", "unavailable"].includes(cell.state);
+    const cause = isBorrowed ? BORROWED : NOTHING[cell.state]?.meaning;
+    const reason = [...new Set([term.meaning, cause])].join(" ").trim();
     const items = cell.evidence.flatMap((id) => evidence.filter((item) => item.id === id));
     return button(
       badge(term, drugs.length <= FEW_DRUGS || CALL_FOR_ACTION.includes(term) ? term.label : ""),
@@ -61,10 +65,11 @@ function weightiestFirst(cells, field) {
   return [...new Set(cells.toSorted((a, b) => rank(a) - rank(b)).map((cell) => cell[field]))];
 }
 
-function termOf({ state, action, evidence }) {
+// As in the printed report: `report/grid.py`.
+function termOf({ state, action, evidence, possible_ban }) {
+  if (possible_ban) return POSSIBLE[possible_ban];
   if (state === "addressed") return ACTIONS[action ?? state];
-  const unsettled = state === "missing_patient_fact" || state === "not_checked";
-  return unsettled && evidence.length ? ACTIONS.may_apply : NOTHING[state];
+  return evidence.length ? ACTIONS.may_apply : NOTHING[state];
 }
 
 function heading(drug) {

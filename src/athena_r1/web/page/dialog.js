@@ -19,6 +19,13 @@ export function openDialog(kind, title, ...content) {
   return { dialog, body };
 }
 
+/** Whether the person chose `yes`. The focus starts on `no`, and Escape means that too. */
+export function confirmed(title, text, yes, no) {
+  const choices = h("div.row", h("button.primary", { value: "yes" }, yes), h("button.plain", { autofocus: true }, no));
+  const { dialog } = openDialog("small", title, h("p", text), h("form", { method: "dialog" }, choices));
+  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes")));
+}
+
 export const alertLine = (text) => h("p.alert", { role: "alert" }, text);
 
 /** Fill `element` with what `load` gives, or with the reason why it failed. */

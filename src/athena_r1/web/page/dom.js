@@ -1,5 +1,8 @@
 // Every node is built here, from text: nothing is ever parsed as HTML.
 
+// Control and direction characters, with which a text could reverse a figure.
+const UNPRINTABLE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+
 export const $ = (id) => document.getElementById(id);
 
 /** h("a.link", {href, onclick}, "text", child). Falsy children and attributes are left out. */
@@ -16,7 +19,8 @@ export function h(selector, ...parts) {
 }
 
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat(Infinity).filter(Boolean));
+  const printable = (child) => (typeof child === "string" ? child.replace(UNPRINTABLE, "") : child);
+  element.replaceChildren(...children.flat(Infinity).filter(Boolean).map(printable));
   return element;
 }
 
@@ -42,6 +46,15 @@ export function download(blob, name) {
   const href = URL.createObjectURL(blob);
   h("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+export function submitOnControlEnter(form) {
+  // As `onkeydown`, a handler that returned false would cancel the key.
+  form.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    form.requestSubmit();
+  });
 }
 
 /** A handler that runs one `action` at a time, and shows its failure in `alert`. */

@@ -10,6 +10,14 @@ export function authorization() {
   return key ? { Authorization: `Bearer ${key}` } : {};
 }
 
+export const isSignedIn = () => Boolean(recall("key"));
+
+/** Unsent text goes with the key, since the next person at this screen must not see it. */
+export function signOut() {
+  sessionStorage.clear();
+  location.replace("/");
+}
+
 /** Whether a key was given. Requests that are refused together share one dialog. */
 export function askForKey() {
   asking ??= new Promise((resolve) => {
@@ -27,12 +35,13 @@ export function askForKey() {
       recall("key") && alertLine("That key was not accepted."),
       h("label", { for: "key" }, "Key"),
       field,
-      h("p.aside", "Whoever runs this server can give you one. It is kept until you close this tab."),
+      h("p.aside", "Whoever runs this server can give you one. It is kept until you sign out or close this tab."),
       h("button.primary", { value: "given" }, "Continue"),
     );
-    const { dialog } = openDialog("small", "This server needs a key", form);
+    const { dialog } = openDialog("small", "Sign in", form);
     dialog.addEventListener("close", () => {
       asking = null;
+      if (dialog.returnValue === "given") dispatchEvent(new Event("keygiven"));
       resolve(dialog.returnValue === "given");
     });
   });

@@ -1,6 +1,7 @@
 // The form for a new consult, with examples to start from.
-import { get, pageOf, post } from "./api.js";
-import { $, attempt, button, fill, h } from "./dom.js";
+import { pageOf, post } from "./api.js";
+import { confirmed } from "./dialog.js";
+import { $, attempt, button, fill, h, submitOnControlEnter } from "./dom.js";
 import { forget, keep, recall, remember, write } from "./drafts.js";
 import { NOTHING, badge } from "./terms.js";
 
@@ -51,20 +52,13 @@ export function showStart() {
     $("patient").focus();
   };
   form.onsubmit = attempt($("ask-alert"), start);
-  // As `onkeydown`, a handler that returned false would cancel the key.
-  form.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
-    event.preventDefault();
-    form.requestSubmit();
-  });
+  submitOnControlEnter(form);
   $("start").hidden = false;
   $("question").focus();
-  attempt($("ask-alert"), showSetup)();
 }
 
 /** What would surprise someone who expects real labels and a recommendation. */
-async function showSetup() {
-  const { agent = {} } = await get("/health");
+export function showSetup({ agent = {} }) {
   const limits = [
     agent.labels === "demo" && "This server reads a few demo digests, which are summaries and not label text.",
     agent.backend === "quotes" && "No language model is connected, so answers quote and do not recommend.",
@@ -74,8 +68,15 @@ async function showSetup() {
 
 const boxes = () => [...$("ask").querySelectorAll("[type=checkbox]")];
 
+function hasOwnInput() {
+  const isOwn = (field) => $(field).value.trim() && EXAMPLES.every((one) => one[field] !== $(field).value);
+  return file || isOwn("question") || isOwn("patient");
+}
+
 function example({ title, question, patient = "" }) {
-  const use = () => {
+  const use = async () => {
+    const warning = "The example would take the place of the question and the patient that you entered.";
+    if (hasOwnInput() && !(await confirmed("Replace what you entered?", warning, "Use the example", "Keep mine"))) return;
     write($("question"), question);
     write($("patient"), patient);
     attach(null);
@@ -85,13 +86,12 @@ function example({ title, question, patient = "" }) {
   return h("li", button([h("strong", title), h("span", text)], use, "example"));
 }
 
-/** A file takes the place of pasted text, which comes back if the file is removed. */
 function attach(chosen) {
   file = chosen;
   remember("new file", file);
   $("file-name").textContent = file?.name;
   $("attached").hidden = !file;
-  $("patient").hidden = Boolean(file);
+  $("with-file").hidden = !file;
 }
 
 async function textOf(chosen) {
@@ -113,10 +113,11 @@ async function textOf(chosen) {
 
 async function start() {
   const options = Object.fromEntries(boxes().map((box) => [box.name, box.checked]));
-  const patient = file?.text ?? ($("patient").value.trim() || null);
+  const typed = $("patient").value.trim() || null;
+  const patient = file && typed ? { record: file.text, additions: typed } : (typed ?? file?.text);
   const response = await post("/threads", { question: $("question").value, patient, options });
   const { thread_id } = await response.json();
   forget("new ");
-  remember(`given ${thread_id}`, patient);
+  remember(`given ${thread_id}`, typed ?? file?.text);
   location.assign(pageOf(thread_id));
 }

@@ -31,6 +31,8 @@ export const SEVERITIES = {
 export const ACTIONS = {
   contraindicated: term("✕", "Contraindicated", "grave"),
   avoid: term("▲", "Avoid", "bad"),
+  may_be_contraindicated: term("◇", "May be contraindicated", "bad", "The label rules it out for some patients, and this may be one."),
+  may_need_avoiding: term("△", "May need avoiding", "bad", "The label advises against it for some patients, and this may be one."),
   may_apply: term("◇", "May apply", "warn", "The label gives advice, and whether it applies is open."),
   adjust: term("±", "Adjust", "warn"),
   monitor: term("◉", "Monitor", "note"),
@@ -52,6 +54,9 @@ export const OUTCOMES = { ...NOTHING, bad_arguments: term("!", "Not run", "warn"
 export function badge({ sign, label, tone }, text = label) {
   return h(`span.badge.${tone}`, h("span.sign", { "aria-hidden": "true" }, sign), text);
 }
+
+/** For words from a document or a tool of the user's. */
+export const ownBadge = (kind) => badge(term("", `Your ${kind}, not the label`, "own"));
 
 /** "FDA_get_boxed_warning_info_by_drug_name" reads "Boxed warning". */
 export function toolTitle(name) {
