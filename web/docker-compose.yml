@@ -20,6 +20,7 @@ services:
       ATHENA_MAX_AGENT_LEVEL:
       ATHENA_ALLOWED_ORIGINS:
       ATHENA_MAX_RUNS:
+      ATHENA_WORKERS:
       FDA_API_KEY:
       HF_TOKEN:
     ports: ["127.0.0.1:9000:9000"]

@@ -65,6 +65,7 @@ def machine(clean_environment, monkeypatch, tmp_path):
     monkeypatch.setenv("PYTHON", sys.executable)
     monkeypatch.setenv("ATHENA_HOME", str(tmp_path / "data folder"))
     monkeypatch.delenv("LOG_DIR", raising=False)
+    monkeypatch.setenv("ATHENA_WORKERS", "1")
     for variable in PORTS.values():
         monkeypatch.setenv(variable, str(free_port()))
     yield

@@ -13,7 +13,6 @@ from pathlib import Path
 import httpx
 
 from athena_r1.core.configuration import read_layers
-from athena_r1.service import Service
 from support.consults import OFFLINE, by_agent, rounds_in
 from support.model_server import ModelServer
 from support.shared import absent
@@ -103,8 +102,8 @@ def serving(variables=None, **settings):
     from athena_r1.web import server
     from athena_r1.web.settings import ServerSettings
 
-    layers = [*read_layers(OFFLINE | settings), server.DEFAULTS]
-    with server.listen("127.0.0.1", 0) as listening, closing(Service(layers)) as service:
+    service = server.service_for(read_layers(OFFLINE | settings))
+    with server.listen("127.0.0.1", 0) as listening, closing(service):
         service.open()
         web = server.Server(service, ServerSettings.of(variables or {}))
         client = Client(server.address_of(listening))
@@ -128,7 +127,7 @@ def server_process(*command, variables=None, stderr=None, **flags):
     options = [f"--{name.replace('_', '-')}={value}" for name, value in (OFFLINE | flags).items()]
     with subprocess.Popen(
         [sys.executable, *command, "--json", *options],
-        env={**os.environ, "HOST": "127.0.0.1", **(variables or {})},
+        env={**os.environ, "HOST": "127.0.0.1", "ATHENA_WORKERS": "1", **(variables or {})},
         stdout=subprocess.PIPE,
         stderr=stderr,
         text=True,

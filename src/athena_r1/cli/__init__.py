@@ -9,7 +9,7 @@ import typer
 
 from athena_r1 import __version__
 from athena_r1.cli import ask, checking, doctor, labels, research, serve, threads, tools
-from athena_r1.cli.invocation import Invocation, command
+from athena_r1.cli.invocation import GC_THRESHOLD, Invocation, command
 from athena_r1.cli.output import BAD_INPUT, Output
 
 app = typer.Typer(
@@ -70,12 +70,10 @@ def run() -> int:
 
 
 def main() -> NoReturn:
-    # Most of a short run is imports, whose objects the collector would scan over and over,
-    # and once more at exit.
-    gc.set_threshold(50_000)
+    gc.set_threshold(GC_THRESHOLD)
     # NumPy would start a thread for each core, for a few small products. Local weights need them.
     if "--local" not in sys.argv:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     status = run()
-    gc.freeze()
+    gc.freeze()  # or the collector would scan everything once more at exit
     sys.exit(status)

@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 
 Command = Callable[..., int | None]
 
+# Most of a short run is imports, whose objects the collector would scan over and over.
+GC_THRESHOLD = 50_000
+
 Trace = Annotated[bool, typer.Option("--trace", help="Show every step, not one line of progress.")]
 AllEvidence = Annotated[
     bool, typer.Option("--evidence", help="Also print the passages that the answer leaves out.")
@@ -126,12 +129,16 @@ def report_failure(out: Output, error: AthenaError, **extra: str) -> int:
     return BAD_INPUT if isinstance(error, InputError) else FAILED
 
 
-def _guarded(
-    function: Command, flags: dict[str, Any], out: Output, arguments: dict[str, Any]
-) -> int:
+def start_log() -> None:
     level = os.environ.get("ATHENA_R1_LOG_LEVEL", "").upper()
     logging.basicConfig(level=logging.ERROR)
     logging.getLogger("athena_r1").setLevel(logging.getLevelNamesMapping().get(level, "WARNING"))
+
+
+def _guarded(
+    function: Command, flags: dict[str, Any], out: Output, arguments: dict[str, Any]
+) -> int:
+    start_log()
     with ExitStack() as resources:
         try:
             return function(Invocation(flags, out, resources), **arguments) or 0

@@ -1,5 +1,6 @@
 """`serve`, which the published launchers in web/ start too."""
 
+import gc
 import logging
 import os
 import signal
@@ -11,13 +12,15 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from athena_r1.cli.invocation import Invocation
+from athena_r1.cli.invocation import GC_THRESHOLD, Invocation, start_log
 from athena_r1.core.errors import InputError, require_extra
 
 if TYPE_CHECKING:
     import socket
 
     import uvicorn
+
+    from athena_r1.web.workers import Workers
 
 
 def serve(
@@ -28,34 +31,54 @@ def serve(
     port: Annotated[
         str | None, typer.Option(metavar="N", help="AGUI_PORT, else 8090. 0 takes a free one.")
     ] = None,
+    workers: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", min=1, max=64, help="Processes: ATHENA_WORKERS, else one a core, up to 4."
+        ),
+    ] = None,
     open: Annotated[bool, typer.Option("--open", help="Open the page in a browser.")] = False,
 ) -> None:
     """Serve the page, the thread routes, AG-UI and the OpenAI-compatible routes."""
     require_extra("web", "fastapi", "fastapi_offline", "uvicorn", "ag_ui")
-    from athena_r1.service import Service
     from athena_r1.web import server
     from athena_r1.web.settings import ServerSettings
+    from athena_r1.web.workers import Workers, worker_count
 
     layers, variables = call.service.layers, server_variables()
     settings = ServerSettings.of(variables)
     host = host or variables.get("HOST") or "127.0.0.1"
     settings.check_bind(host)
     number = _port(port or variables.get("AGUI_PORT") or "8090")
-    logging.captureWarnings(True)
-    for handler in logging.getLogger().handlers:
-        handler.setFormatter(server.DiscreetFormatter())
+    count = worker_count(workers or settings.ATHENA_WORKERS, call.service.settings)
+    _prepare_process()
 
-    with (
-        server.listen(host, number) as listening,
-        closing(Service([*layers, server.DEFAULTS])) as service,
-    ):
-        service.open()
-        web = server.Server(service, settings)
+    with server.listen(host, number) as listening, closing(server.service_for(layers)) as service:
+        service.open()  # also for workers, so that a fault shows once and an index is built once
+        web: uvicorn.Server | Workers
+        if count == 1:
+            web = server.Server(service, settings)
+        else:
+            service.close()
+            web = Workers(layers, settings, count, _prepare_process)
         serve_until_stopped(call, web, listening, "Ctrl-C pauses the runs and stops.", open)
 
 
+def _prepare_process() -> None:
+    from athena_r1.web.server import DiscreetFormatter
+
+    start_log()
+    logging.captureWarnings(True)
+    for handler in logging.getLogger().handlers:
+        handler.setFormatter(DiscreetFormatter())
+    gc.set_threshold(GC_THRESHOLD)
+    # A thread that comes back from the database or a socket waits this long for one that
+    # computes. A question does so hundreds of times, and Python's default is 5 ms.
+    sys.setswitchinterval(0.0005)
+
+
 def serve_until_stopped(
-    call: Invocation, web: "uvicorn.Server", listening: "socket.socket", hint: str, open: bool
+    call: Invocation, web: "uvicorn.Server | Workers", listening: "socket.socket", hint: str, open: bool
 ) -> None:
     from athena_r1.web.server import address_of
 

@@ -82,6 +82,7 @@ class Settings(BaseModel):
 
     labels: str | None = None
     openfda_url: WebAddress = "https://api.fda.gov"
+    openfda_rate: int = Field(240, gt=0, le=10**6)  # requests a minute; openFDA allows 240
     fda_api_key: SecretStr | None = None
     result_budget: int = Field(
         3000, ge=0, le=10**9

@@ -24,10 +24,14 @@ _CANCEL_POLL_SECONDS = 0.02
 
 
 class Service:
-    """Safe to share between threads, and usable again after `close`."""
+    """Safe to share between threads, and usable again after `close`.
 
-    def __init__(self, layers: Sequence[Layer]) -> None:
+    `options` are those of a run whose caller leaves them out.
+    """
+
+    def __init__(self, layers: Sequence[Layer], options: Mapping[str, Any] | None = None) -> None:
         self.layers = layers
+        self._options = options or {}
         self.settings = load_settings(layers)
         self._lock = threading.Lock()
         self._host: Host | None = None
@@ -76,6 +80,7 @@ class Service:
     ) -> Start:
         question = checked_question(question)
         thread = new_thread_id() if thread_id is None else checked_thread_id(thread_id)
+        options = {**self._options, **options}
         validated(RunOptions, options)
 
         async def run(runs: "Runs", listener: Listener) -> AnswerResult:

@@ -42,6 +42,7 @@ class ServerSettings(BaseModel):
     ATHENA_API_KEY: dict[bytes, User] = Field({}, repr=False)  # by the digest of the key
     ATHENA_ALLOWED_ORIGINS: tuple[str, ...] = ()
     ATHENA_MAX_RUNS: int = Field(128, gt=0)
+    ATHENA_WORKERS: int | None = Field(None, gt=0, le=64)
     ATHENA_MAX_BODY_MB: int = Field(32, gt=0)
     ATHENA_MODEL_ID: str = "athena-r1"
 

@@ -80,7 +80,8 @@ async def ask(body: Question, call: Caller) -> Started:
     """Start a consult, or ask a follow-up."""
     follows = body.thread_id
     thread = call.user.new_thread() if follows is None else await _own_thread(follows, call)
-    options = body.options.model_dump() | {"drafts": True}  # each follower chooses for itself
+    # Each follower chooses for itself whether it sees drafts.
+    options = body.options.model_dump(exclude_unset=True) | {"drafts": True}
     start = call.service.ask(body.question, options, thread_id=thread, patient=body.patient)
     return await _launch(call, thread, start)
 

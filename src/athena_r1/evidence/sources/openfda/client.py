@@ -15,7 +15,6 @@ from tenacity import RetryCallState, Retrying, retry_if_exception_type
 from athena_r1.core.errors import SourceUnavailableError
 from athena_r1.core.settings import Settings
 
-REQUESTS_PER_MINUTE = 240  # openFDA's limit, with or without a key
 ATTEMPTS = 3
 FIRST_WAIT = 0.5  # seconds, doubled for each further attempt
 LONGEST_WAIT = 20.0  # a longer Retry-After is reported, not waited for
@@ -56,7 +55,7 @@ class OpenFdaClient:
         self._key = settings.fda_api_key.get_secret_value().strip() if settings.fda_api_key else ""
         # Half a tool's time, so that a silent server is reported as such by the tool.
         self._timeout = settings.tool_timeout / 2
-        self._rate = RateLimit(REQUESTS_PER_MINUTE, 60)
+        self._rate = RateLimit(settings.openfda_rate, 60)
         self._spent: tuple[float, str] = (0.0, "")  # until when openFDA wants no request, and why
         self._http: httpx.Client | None = None
         self._lock = threading.Lock()
