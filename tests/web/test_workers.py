@@ -3,6 +3,7 @@ import signal
 import socket
 import subprocess
 
+import psutil
 import pytest
 
 from athena_r1.core.configuration import load_settings
@@ -11,8 +12,6 @@ from athena_r1.web.workers import worker_count
 from support.consults import QUESTION, REGIMEN
 from support.model_server import ModelServer, answer
 from support.server import Client, Held, eventually, server_process, serving
-
-psutil = pytest.importorskip("psutil")
 
 KEY = "key-Zebulon"
 

@@ -78,7 +78,11 @@ def _prepare_process() -> None:
 
 
 def serve_until_stopped(
-    call: Invocation, web: "uvicorn.Server | Workers", listening: "socket.socket", hint: str, open: bool
+    call: Invocation,
+    web: "uvicorn.Server | Workers",
+    listening: "socket.socket",
+    hint: str,
+    open: bool,
 ) -> None:
     from athena_r1.web.server import address_of
 
