@@ -10,6 +10,7 @@ from support.shared import absent, require_module
 PATIENCE_MS = 30_000
 DESKTOP = {"width": 1280, "height": 800}
 PHONE = {"width": 360, "height": 740}
+HTML = '<img src="x" onerror="document.title=1"><b>bold</b>'
 # Each window would load Chromium's own address bar as two web pages, at twice the cost of ours.
 # The flag replaces Playwright's, of which PaintHolding matters: it drops keys after a navigation.
 UNUSED_FEATURES = (
@@ -40,9 +41,9 @@ def real_keys_only():
     from playwright.sync_api import ElementHandle, Frame, Keyboard, Locator, Page
 
     shortcuts = [(Keyboard, "insert_text"), (Locator, "clear")]
-    shortcuts += [(kind, "fill") for kind in (ElementHandle, Frame, Locator, Page)]
-    shortcuts += [(kind, "select_option") for kind in (ElementHandle, Frame, Locator, Page)]
-    refusal = AssertionError("Press real keys, with type_in or paste_in of support.page.")
+    for name in ("fill", "select_option", "set_input_files", "dispatch_event"):
+        shortcuts += [(kind, name) for kind in (ElementHandle, Frame, Locator, Page)]
+    refusal = AssertionError("Press real keys, with the helpers of support.page.")
     with ExitStack() as stack:
         for kind, name in shortcuts:
             stack.enter_context(patch.object(kind, name, side_effect=refusal))
@@ -102,6 +103,12 @@ def paste_in(field, text):
     field.press("ControlOrMeta+a")
     field.press("ControlOrMeta+v")
     expect(field).to_have_value(text)
+
+
+def choose_file(page, path):
+    with page.expect_file_chooser() as chooser:
+        press(page, "Choose a file")
+    chooser.value.set_files(path)
 
 
 def ask(page, question, *options):

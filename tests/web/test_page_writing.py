@@ -4,7 +4,7 @@ import pytest
 
 from support.consults import QUESTION, REGIMEN, by_agent, delegations, dosage
 from support.model_server import THINKING, Hold, ModelServer, answer, calls
-from support.page import ask, expect, press, tab, type_in
+from support.page import HTML, ask, expect, press, tab, type_in, window
 from support.server import serving
 
 pytestmark = pytest.mark.xdist_group("page")
@@ -12,7 +12,6 @@ pytestmark = pytest.mark.xdist_group("page")
 RIGHT = "Metformin is contraindicated below an eGFR of 30."
 WRONG = "Metformin is contraindicated below an eGFR of 60."
 START = "Metformin is"
-HTML = '<img src="x" onerror="document.title=1"><b>bold</b>'
 
 
 def draft(scope):
@@ -33,65 +32,51 @@ def test_a_draft_is_live_text_in_every_window_until_the_answer_replaces_it(page,
     expect(page.locator(live_regions)).to_have_count(0)
     page.reload()
     expect(draft(page)).to_have_text(HTML)
-    second = page.context.new_page()
-    second.goto(page.url)
+    second = window(page)
     expect(draft(second)).to_have_text(HTML)
 
     hold.release()
-    for window in (page, second):
-        expect(window.locator(".answer")).to_contain_text(RIGHT)
-        expect(window.locator(".writing, .withdrawn")).to_have_count(0)
-        expect(window.locator(".thought", has_text="Hm.")).to_have_count(1)
+    for one in (page, second):
+        expect(one.locator(".answer")).to_contain_text(RIGHT)
+        expect(one.locator(".writing, .withdrawn")).to_have_count(0)
+        expect(one.locator(".thought", has_text="Hm.")).to_have_count(1)
 
 
-def test_a_draft_that_fails_the_check_is_withdrawn(page, model):
-    first, second = Hold(START), Hold(START)
-    model.script = [dosage(), answer(WRONG, hold=first), answer(RIGHT, hold=second)]
-    ask(page, QUESTION)
-    expect(draft(page)).to_have_text(START)
-    first.release()
-
-    expect(page.locator(".withdrawn summary")).to_have_text("Draft withdrawn: it failed the check")
-    expect(page.locator(".withdrawn del")).to_be_hidden()
-    page.locator(".withdrawn summary").press("Enter")
-    expect(page.locator(".withdrawn del")).to_be_visible()
-    expect(page.locator(".withdrawn del")).to_have_text(WRONG)
-    expect(draft(page)).to_have_text(START)
-    second.release()
-    expect(page.locator(".answer")).to_contain_text(RIGHT)
-
-
-def test_a_note_is_typed_while_the_model_writes_and_sends_its_draft_back(page, model):
-    first, second = Hold(START), Hold("Ask a")
-    model.script = [answer(RIGHT, hold=first), answer("Ask a pharmacist.", hold=second)]
-    ask(page, QUESTION)
-    expect(draft(page)).to_have_text(START)
-    type_in(page.locator("#said"), "She drinks.")
-    page.keyboard.press("Enter")
-    expect(page.locator("#notes")).to_contain_text("She drinks.")
-    first.release()
-
-    expect(draft(page)).to_have_text("Ask a")
-    expect(page.locator(".withdrawn summary")).to_have_text("Draft withdrawn: the model goes on")
-    second.release()
-
-
-def test_a_draft_that_breaks_off_is_withdrawn_and_a_resume_writes_anew(page, model):
-    first, second = Hold(START), Hold("Ask a")
+def test_drafts_are_withdrawn_for_a_failure_a_note_and_the_check(page, model):
+    broken, noted, wrong, right = Hold(START), Hold("Ask a"), Hold(START), Hold("Avoid")
     model.script = [
-        answer(WRONG, hold=first, finish_reason="error"),
-        answer("Ask a pharmacist.", hold=second),
+        dosage(),
+        answer(WRONG, hold=broken, finish_reason="error"),
+        answer("Ask a pharmacist.", hold=noted),
+        answer(WRONG, hold=wrong),
+        answer(f"Avoid guessing. {RIGHT}", hold=right),
     ]
+    withdrawn = page.locator(".withdrawn").last
     ask(page, QUESTION)
     expect(draft(page)).to_have_text(START)
-    first.release()
-
-    expect(page.locator(".withdrawn summary")).to_have_text("Draft withdrawn: the run failed")
+    broken.release()
+    expect(withdrawn.locator("summary")).to_have_text("Draft withdrawn: the run failed")
     expect(page.locator(".writing")).to_have_count(0)
+
     press(page, "Resume")
     expect(draft(page)).to_have_text("Ask a")
     expect(page.locator(".writing .thinking p")).to_have_text(THINKING)
-    second.release()
+    type_in(page.locator("#said"), "She drinks.")
+    page.keyboard.press("Enter")
+    expect(page.locator("#notes")).to_contain_text("She drinks.")
+    noted.release()
+    expect(draft(page)).to_have_text(START)
+    expect(withdrawn.locator("summary")).to_have_text("Draft withdrawn: the model goes on")
+
+    wrong.release()
+    expect(withdrawn.locator("summary")).to_have_text("Draft withdrawn: it failed the check")
+    expect(withdrawn.locator("del")).to_be_hidden()
+    withdrawn.locator("summary").press("Enter")
+    expect(withdrawn.locator("del")).to_be_visible()
+    expect(withdrawn.locator("del")).to_have_text(WRONG)
+    expect(draft(page)).to_have_text("Avoid")
+    right.release()
+    expect(page.locator(".answer")).to_contain_text(RIGHT)
 
 
 def test_a_draft_that_runs_out_of_time_is_withdrawn_within_its_round(page, server, model):

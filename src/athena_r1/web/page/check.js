@@ -1,7 +1,7 @@
 // A pasted text, with each statement beside the label.
 import { showAccount } from "./account.js";
 import { post } from "./api.js";
-import { drawBlocks, understood } from "./blocks.js";
+import { drawBlocks } from "./blocks.js";
 import { $, announce, attempt, count, fill, h, submitOnControlEnter } from "./dom.js";
 import { keep } from "./drafts.js";
 import { unreadWords } from "./patient.js";
@@ -35,8 +35,8 @@ async function check() {
       h("h3", "In the text"),
     ],
     h("ol", { id: "statements" }, claims.map((one, at) => statement(one, beside(shown.claims[at])))),
-    gaps.length && card("What could not be established", gaps.map(({ why, what }) => h("p.gap", h("span", badge(NOTHING[why])), h("span", what)))),
-    shown.understood.map((block) => card("What was understood of the patient", h("div.understood", understood(block), unreadWords(result.understood, patient)))),
+    gaps.length && h("section.card", h("h3", "What could not be established"), gaps.map(({ why, what }) => h("p.gap", h("span", badge(NOTHING[why])), h("span", what)))),
+    shown.understood.map((block) => h("section.card.understood", beside([block]), unreadWords(result.understood, patient))),
     h("p.aside", [...remarks, "A match is no proof that a statement is right for a patient."].join(" ")),
   );
   heading.focus({ preventScroll: true });
@@ -44,7 +44,6 @@ async function check() {
   announce(heading.textContent);
 }
 
-const card = (title, content) => h("section.card", h("h3", title), content);
 const termOf = ({ verdict, is_loud }) => (verdict === "unsupported" && !is_loud ? UNSETTLED : VERDICTS[verdict]);
 
 function tally(claims, findings) {

@@ -31,7 +31,7 @@ export function showStart() {
   const form = $("ask");
   keep($("question"), "new question");
   keep($("patient"), "new patient");
-  for (const box of boxes()) keep(box, `option ${box.name}`, box.name !== "review");
+  for (const box of boxes()) keep(box, `option ${box.name}`, box.name === "interactive");
   attach(recall("new file"));
 
   fill($("examples"), EXAMPLES.map(example));
@@ -58,7 +58,8 @@ export function showStart() {
 }
 
 /** What would surprise someone who expects real labels and a recommendation. */
-export function showSetup({ agent = {} }) {
+export function showSetup({ agent = {}, options = {} }) {
+  if (!recall("option call_agent")) branching().checked = Boolean(options.call_agent);
   const limits = [
     agent.labels === "demo" && "This server reads a few demo digests, which are summaries and not label text.",
     agent.backend === "quotes" && "No language model is connected, so answers quote and do not recommend.",
@@ -66,6 +67,7 @@ export function showSetup({ agent = {} }) {
   fill($("setup"), limits.join(" ")).hidden = !limits.length;
 }
 
+const branching = () => $("ask").elements.call_agent;
 const boxes = () => [...$("ask").querySelectorAll("[type=checkbox]")];
 
 function hasOwnInput() {
@@ -113,6 +115,7 @@ async function textOf(chosen) {
 
 async function start() {
   const options = Object.fromEntries(boxes().map((box) => [box.name, box.checked]));
+  if (!recall("option call_agent")) delete options.call_agent; // the server knows where it gains
   const typed = $("patient").value.trim() || null;
   const patient = file && typed ? { record: file.text, additions: typed } : (typed ?? file?.text);
   const response = await post("/threads", { question: $("question").value, patient, options });
