@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 
 from athena_r1 import AnswerResult
 from athena_r1.core.ledger import Ledger
-from athena_r1.core.records import plain_evidence
+from athena_r1.core.records import Extract, own_evidence, plain_evidence
 from athena_r1.report.composing import compose_report
 from athena_r1.report.dossier import Dossier
 from athena_r1.report.markup import inert
@@ -52,6 +52,29 @@ def test_markup_from_a_user_or_a_model_stays_text_in_both_formats(report):
         assert "<script>go()</script>" in words(document)
 
 
+def test_control_and_direction_characters_reach_no_report():
+    codes = "\x1b[2J\x9b\x07\u202e01\u2066"
+    item = plain_evidence("source", "tool", f"Give {codes} mg.", drug=f"drug {codes}")
+    extract = Extract(evidence=[item["id"]], heading=codes, caption="", score=1, essential=True)
+    ledger = Ledger({item["id"]: item}, [extract], [], [], [])
+    report = compose_report(replace(EMPTY, question=f"Why {codes}?", ledger=ledger), None)
+    for text in (report.html(), report.markdown()):
+        assert "[2J01 mg." in text
+        assert not set(text) & set("\x1b\x9b\x07\u202e\u2066")
+
+
+def test_each_source_that_is_no_label_says_what_it_is():
+    own = own_evidence("document", "ward.md", "search", "Ask the pharmacy first.")
+    figure = plain_evidence("calculator", "calculate_bmi", "BMI is 22.\nFormula: kg ÷ m².")
+    extract = Extract(evidence=[own["id"]], heading="", caption="", score=1, essential=True)
+    page = page_with(ledger=Ledger({own["id"]: own, figure["id"]: figure}, [extract], [], [], []))
+
+    (passage,) = page.find_class("own")
+    assert words(passage) == "Not the label. Your document ward.md Ask the pharmacy first."
+    assert "Worked out by this program: BMI is 22" in words(page)
+    assert "calculat" not in words(page.body)
+
+
 @given(st.lists(st.sampled_from([*"><*_`#-+[]()!&;1. a", "&lt;", "1. "]), min_size=1).map("".join))
 def test_a_quotation_shows_every_sign_that_its_source_has(text):
     shown = html.fromstring(MarkdownIt().render(inert(f"> {text}")))
@@ -82,6 +105,12 @@ def test_the_grid_names_each_kind_of_nothing_and_is_split_past_twelve_drugs():
     )
 
     first, second = (list(map(words, grid.iter("td"))) for grid in page.find_class("grid"))
-    assert first[:5] == ["Avoid 1", "silent", "no label", "source down", "not checked"]
+    assert first[:5] == [
+        "Avoid 1",
+        "Source unavailable",
+        "Not found",
+        "Not checked",
+        "Source silent",
+    ]
     assert (len(first), len(second)) == (12, 1)
     assert words(page.find_class("behind")[0]) == "1 drug 0 (demo digest) Do not use it."

@@ -7,7 +7,9 @@ def test_every_route_runs_with_its_example_in_the_order_shown():
         routes = [(verb, path, paths[path][verb]) for path in paths for verb in paths[path]]
         given, statuses = {}, {}
         for verb, path, operation in sorted(routes, key=lambda route: route[0] == "delete"):
-            given |= {p["name"]: p["example"] for p in operation.get("parameters", []) if "example" in p}
+            given |= {
+                p["name"]: p["example"] for p in operation.get("parameters", []) if "example" in p
+            }
             content = operation.get("requestBody", {}).get("content")
             body = content and content["application/json"]["example"]
             if body and "fact" in body:

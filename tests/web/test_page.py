@@ -36,7 +36,6 @@ MARKDOWN = {
 }
 
 
-
 def held_in_round_two(page, model):
     model.script = gate = Gate(CONSULT, lambda body: rounds_in(body) == 1)
     ask(page, QUESTION)

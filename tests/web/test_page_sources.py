@@ -10,7 +10,19 @@ from lxml import html
 
 from support.label_files import record, saved
 from support.openfda import OpenFda
-from support.page import HTML, PHONE, ask, choose_file, expect, paste_in, press, reaches, tab, type_in, window
+from support.page import (
+    HTML,
+    PHONE,
+    ask,
+    choose_file,
+    expect,
+    paste_in,
+    press,
+    reaches,
+    tab,
+    type_in,
+    window,
+)
 from support.server import serving
 from support.workbooks import workbook
 
@@ -23,7 +35,6 @@ LARGEST = """() => {
     const largest = Math.max(...shown.map(size));
     return shown.filter((e) => size(e) === largest).every((e) => e.closest(".bottom-line"));
 }"""
-
 
 
 def fits(page):

@@ -31,7 +31,7 @@ class Service:
 
     def __init__(self, layers: Sequence[Layer], options: Mapping[str, Any] | None = None) -> None:
         self.layers = layers
-        self._options = options or {}
+        self.options = options or {}
         self.settings = load_settings(layers)
         self._lock = threading.Lock()
         self._host: Host | None = None
@@ -80,7 +80,7 @@ class Service:
     ) -> Start:
         question = checked_question(question)
         thread = new_thread_id() if thread_id is None else checked_thread_id(thread_id)
-        options = {**self._options, **options}
+        options = {**self.options, **options}
         validated(RunOptions, options)
 
         async def run(runs: "Runs", listener: Listener) -> AnswerResult:

@@ -21,6 +21,7 @@ from athena_r1.service import Service
 from athena_r1.service.info import describe
 from athena_r1.web import checking, failures, threads
 from athena_r1.web.agui import routes as agui
+from athena_r1.web.examples import add_examples
 from athena_r1.web.guard import LOCKED_DOWN, Guard
 from athena_r1.web.openai import routes as openai
 from athena_r1.web.running import Runner
@@ -60,6 +61,7 @@ def create_app(service: Service, settings: ServerSettings) -> FastAPI:
             allow_headers=["*"],
             expose_headers=["Retry-After"],
         )
+    add_examples(app, settings.ATHENA_MODEL_ID)
     return app
 
 
@@ -96,7 +98,7 @@ async def docs() -> Response:
 async def health(request: Request) -> dict[str, Any]:
     """Needs no key. The settings are added for a caller who may use the server."""
     state = request.app.state
-    report = {
+    report: dict[str, Any] = {
         "status": "ok",
         "version": __version__,
         "uptime_s": round(time.time() - state.started_at, 1),
@@ -104,4 +106,9 @@ async def health(request: Request) -> dict[str, Any]:
     }
     if request.user is None:
         return report
-    return {**report, "model": state.settings.ATHENA_MODEL_ID, "agent": describe(state.service)}
+    return report | {
+        "model": state.settings.ATHENA_MODEL_ID,
+        "agent": describe(state.service),
+        "options": state.service.options,
+        "user": request.user.name or None,
+    }

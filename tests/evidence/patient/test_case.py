@@ -237,3 +237,17 @@ def test_what_is_yet_to_be_ruled_out_is_only_suspected():
 def test_only_another_grade_replaces_the_recorded_one(note, names):
     merged = case(note, read_patient({"conditions": ["NYHA 2"]}, TODAY))
     assert [one["name"] for one in merged["conditions"]] == names
+
+
+def test_what_is_typed_beside_a_file_is_added_and_prevails_and_its_words_are_not_kept():
+    typed = "Allergic to codeine. eGFR 28. Wobbly after gardening."
+    file = "70 M, eGFR 60, on metformin 500 mg bid. Fond of marrows."
+    patient = read_patient({"record": file, "additions": typed}, TODAY)
+
+    assert [one["name"] for one in patient["allergies"]] == ["codeine"]
+    assert ([lab["value"] for lab in patient["labs"]], len(patient["medicines"])) == ([28], 1)
+    assert [flag["kind"] for flag in patient["flags"]] == ["changed"]
+    own, of_file = patient["unread"]
+    assert typed[own["start"] : own["end"]] == "Wobbly after gardening"
+    assert (of_file["where"], of_file["start"]) == ("line 1 of the file", None)
+    assert "Wobbly" not in str(patient)
