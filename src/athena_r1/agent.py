@@ -8,7 +8,7 @@ from collections.abc import AsyncGenerator, Generator, Iterator, Mapping, Sequen
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from athena_r1.core.configuration import read_layers
+from athena_r1.core.caller import awaited, note_caller
 from athena_r1.core.errors import InputError
 from athena_r1.core.events import RoundEvent
 from athena_r1.core.result import AnswerResult, CheckResult
@@ -20,6 +20,7 @@ from athena_r1.service.info import describe
 from athena_r1.service.mapping import lettered, map_to_option, turns_of
 from athena_r1.service.reporting import chunks, report_on
 from athena_r1.service.streams import Start, async_events, events, ignore, wait
+from athena_r1.tools.own import layers_with_tools
 
 _FILE_NAME = re.compile(
     r"[^\n]{1,500}\.(?:(?:nd)?json|jsonl|ya?ml|csv|tsv|txt|xlsx)", re.IGNORECASE
@@ -54,9 +55,12 @@ class AthenaR1:
         enable_summary: bool = False,
         cache_tool: bool = False,
         max_agent_level: int | None = None,
+        *,
+        tools: Sequence[Any] | None = None,
         **kwargs: Any,
     ) -> None:
-        self._service = Service(read_layers(_arguments(locals())))
+        self._service = Service(layers_with_tools(_arguments(locals())))
+        note_caller()
 
     def answer(
         self,
@@ -94,7 +98,9 @@ class AthenaR1:
     async def aanswer(self, question: str, **options: Any) -> AnswerResult:
         """The async form of `answer`."""
         start = self._ask(question, **options)
-        return await asyncio.wrap_future(start(ignore))
+        with awaited():
+            run = start(ignore)
+        return await asyncio.wrap_future(run)
 
     def astream(self, question: str, **options: Any) -> AsyncGenerator[RoundEvent, None]:
         """The async form of `answer_streaming`."""

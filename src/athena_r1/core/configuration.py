@@ -58,6 +58,7 @@ _KEPT_WITH_A_THREAD = _CHOOSE_THE_BACKEND | {
     "openfda_url",
     "result_budget",
     "tool_server",
+    "tools",
     "rag_model",
     "max_agent_level",
     "read_first",
@@ -129,6 +130,13 @@ def thread_layer(settings: Settings) -> dict[str, Any]:
 
 
 def require_model(settings: Settings) -> None:
+    """And the user's own tools, which a model may have called or be about to."""
+    absent = [tool.name for tool in settings.tools if tool.identity is None]
+    if absent and {settings.backend, settings.nested_backend} - {Backend.QUOTES, None}:
+        raise InputError(
+            f"This thread ran with tools of your own, which are never stored: {', '.join(absent)}. "
+            "Pass them again as tools=, or pass tools=[] to go on without any."
+        )
     if name := settings.absent_model:
         raise InputError(
             f"This thread ran on a chat model object ({name}), which is never stored. "
@@ -142,6 +150,10 @@ def with_thread(layers: Sequence[Layer], stored: Layer) -> list[Layer]:
     names_a_first_model = "model" in arguments and stored.get("backend") == Backend.QUOTES
     if names_a_first_model or any(arguments.get(name) for name in _CHOOSE_THE_BACKEND):
         stored = {name: stored[name] for name in stored.keys() - _CHOOSE_THE_BACKEND - {"model"}}
+    if given := arguments.get("tools"):
+        names = {tool.name for tool in given}
+        absent = (tool for tool in stored.get("tools", ()) if tool["object"] not in names)
+        arguments = {**arguments, "tools": (*given, *absent)}
     return [arguments, stored, *(_without_keys_of_others(layer, stored) for layer in ambient)]
 
 

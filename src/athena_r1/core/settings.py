@@ -16,6 +16,7 @@ from pydantic import (
 )
 
 from athena_r1.core.given_model import ChatModel, GivenModel
+from athena_r1.core.given_tools import OwnTool
 
 PUBLISHED_MODEL = "mims-harvard/ATHENA-R1-Qwen3-8B"
 PUBLISHED_VLLM_URL = "http://127.0.0.1:8000/v1"
@@ -91,6 +92,7 @@ class Settings(BaseModel):
     tool_server: WebAddress | None = None
     tool_server_key: SecretStr | None = None
     tool_categories: tuple[str, ...] = PUBLISHED_CATEGORIES
+    tools: tuple[OwnTool, ...] = ()
     tool_timeout: float = Field(60, gt=0)
     cache_tool: bool = False
     enable_rag: bool = True

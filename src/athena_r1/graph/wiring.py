@@ -8,7 +8,7 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.store.base import BaseStore
 from langgraph.types import Checkpointer
 
-from athena_r1.core.configuration import load_settings, read_layers
+from athena_r1.core.configuration import load_settings
 from athena_r1.core.options import RunOptions
 from athena_r1.nodes.begin import begin
 from athena_r1.nodes.call_tool import CallInput, call_tool
@@ -23,6 +23,7 @@ from athena_r1.nodes.verify import verify
 from athena_r1.nodes.workbench import Workbench
 from athena_r1.subagents.assignment import ChildInput, ChildState, delegate, receive
 from athena_r1.subagents.report import ChildOutput, report
+from athena_r1.tools.own import layers_with_tools
 
 Builder = StateGraph[Any, RunOptions, Any, Any]
 Graph = CompiledStateGraph[Any, RunOptions, Any, Any]
@@ -38,7 +39,7 @@ def build_graph(
 
     Models, tools and labels are opened when a run first needs them.
     """
-    return wire(Workbench(load_settings(read_layers(settings))), checkpointer, store)
+    return wire(Workbench(load_settings(layers_with_tools(settings))), checkpointer, store)
 
 
 def wire(bench: Workbench, checkpointer: Checkpointer, store: BaseStore | None) -> Graph:

@@ -11,6 +11,7 @@ from athena_r1.core.ledger import case_text, patient_record, said_in
 from athena_r1.core.options import OutOfTimeError, RunOptions
 from athena_r1.core.records import ToolCall
 from athena_r1.core.trace import Entry
+from athena_r1.nodes.own_call import call_own
 from athena_r1.nodes.results import arriving, not_run, result_entry
 from athena_r1.nodes.runtime import options_of
 from athena_r1.nodes.state import Agent, Update
@@ -35,11 +36,16 @@ class CallInput(TypedDict):
 
 async def call_tool(state: CallInput, runtime: Runtime[RunOptions], *, bench: Workbench) -> Update:
     call, context = state["call"], context_of(state["case"], bench)
-    running = off_loop(lambda: bench.toolbox().run(call["name"], call["arguments"], context))
+    tool = (await bench.catalogue()).get(call["name"]) if bench.settings.tools else None
+    if tool and tool.own:
+        running = call_own(tool, call, bench.settings)
+    else:
+        running = off_loop(lambda: bench.toolbox().run(call["name"], call["arguments"], context))
     try:
         result = await options_of(runtime).in_time(running)
     except OutOfTimeError:
-        return arriving(not_run(call, "the run's time was up"))
+        doubt = ", though it may have taken effect" if tool and tool.own else ""
+        return arriving(not_run(call, f"the run's time was up{doubt}"))
     return arriving({**result_entry(call, result), "memory_key": state["memory_key"]})
 
 

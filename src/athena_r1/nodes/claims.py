@@ -34,7 +34,8 @@ def grounded(ledger: Ledger, trace: Sequence[Entry], patient: Patient) -> Ledger
     made_up = {
         item["id"]
         for result in results_in(trace)
-        if result["call"]["name"].startswith("calculate_")
+        if any(item["source"] == "calculator" and "own" not in item for item in result["evidence"])
+        and result["call"]["name"].startswith("calculate_")
         and ungrounded_inputs(result["call"], patient, passages)
         for item in result["evidence"]
     }

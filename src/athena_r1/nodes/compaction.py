@@ -9,7 +9,7 @@ import json
 from collections.abc import Mapping, Sequence
 
 from athena_r1.core.ledger import results_in, weight
-from athena_r1.core.records import ToolSpec
+from athena_r1.core.records import ToolSpec, own_name
 from athena_r1.core.trace import Entry, NoticeEntry, ResultEntry, as_shown
 from athena_r1.nodes.results import describe
 from athena_r1.nodes.state import Compaction
@@ -125,7 +125,9 @@ def _excerpt(result: ResultEntry) -> str:
             f"{spec['name']}({', '.join(spec['parameter'].get('properties', {}))})"
             for spec in result["tools"]
         )
-    return f"{_best_passage(result, _EXCERPT)} (The rest is left out; call again to read it.)"
+    may_act = any(item.get("own") == "tool" for item in result["evidence"])
+    again = "" if may_act else "; call again to read it"
+    return f"{_best_passage(result, _EXCERPT)} (The rest is left out{again}.)"
 
 
 def _best_passage(result: ResultEntry, limit: int) -> str:
@@ -133,7 +135,9 @@ def _best_passage(result: ResultEntry, limit: int) -> str:
     if result["findings"]:
         by_id = {item["id"]: item for item in result["evidence"]}
         cited = [by_id[id] for id in max(result["findings"], key=weight)["evidence"]]
-        text = f"{cited[0]['drug']}: {' '.join(item['text'] for item in cited)}"
+        text = (
+            f"{own_name(cited[0]) or cited[0]['drug']}: {' '.join(item['text'] for item in cited)}"
+        )
     # Cut between words: half a number would be another number.
     return text if len(text) <= limit else f"{text[:limit].rpartition(' ')[0]} […]"
 

@@ -15,6 +15,8 @@ def memory_key(call: ToolCall, case: str, catalogue: Catalogue) -> str:
     signature = call_signature({**call, "name": tool.name} if tool else call)
     if tool and tool.reads_labels:  # its passages are ranked by the case, which a note changes
         signature += case
+    if tool and tool.own:  # it may act, or answer otherwise each time
+        signature += call["id"]
     return hashlib.sha256(signature.encode()).hexdigest()[:16]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from athena_r1.core.blocking import off_loop
 from athena_r1.core.options import RunOptions
 from athena_r1.core.records import ToolSpec
+from athena_r1.core.settings import Settings
 from athena_r1.core.trace import ASK_CLINICIAN, CALL_AGENT, FINISH, TOOL_RAG, Entry
 from athena_r1.models.traits import TRAITS
 from athena_r1.nodes.compaction import size
@@ -13,6 +14,7 @@ from athena_r1.nodes.workbench import Workbench
 
 # Without Tool_RAG nothing else could reach a tool, so this many are offered from the start.
 _PRELOADED_WITHOUT_RAG = 10
+_MOST_OWN_OFFERED = 10
 # A model's server reads this many characters again in a fraction of a second.
 _SHORT_PROMPT = 8000
 
@@ -66,11 +68,18 @@ async def offered_tools(state: State, options: RunOptions, bench: Workbench) -> 
         question = _first_question(state["trace"])
         found = await off_loop(lambda: bench.search().find(question, preloaded))
         offered += [tool.spec for tool in found.tools]
+    offered += [spec for spec in own_tools(bench.settings) if spec not in offered]
     if delegating:
         offered.append(_CALL_AGENT)
     if may_ask(agent, options) and traits.asks:
         offered.append(_ASK_CLINICIAN)
     return [*offered, FINISH_SPEC]
+
+
+def own_tools(settings: Settings) -> list[ToolSpec]:
+    """A model would not think of searching for them. Many would crowd its prompt."""
+    specs = [given.spec for given in settings.tools if given.spec]
+    return specs if len(specs) <= _MOST_OWN_OFFERED or not settings.enable_rag else []
 
 
 def retrieved_tools(trace: Sequence[Entry]) -> list[ToolSpec]:

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any
 
+from athena_r1.core.caller import note_caller
 from athena_r1.core.configuration import Layer, load_settings, validated
 from athena_r1.core.errors import AthenaError
 from athena_r1.core.events import Listener
@@ -39,6 +40,7 @@ class Service:
     def submit(self, job: "Job[T]") -> "Future[T]":
         from athena_r1.service.host import Host
 
+        note_caller()
         with self._lock:
             if self._host is None:
                 self._host = Host(self.layers)

@@ -7,6 +7,7 @@ from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from typing import TypeVar
 
+from athena_r1.core.caller import awaited
 from athena_r1.core.events import OPENING, Listener, RoundEvent, last_event
 from athena_r1.core.result import AnswerResult
 
@@ -51,7 +52,8 @@ async def async_events(start: Start) -> AsyncGenerator[RoundEvent, None]:
         with suppress(RuntimeError):  # the caller's loop has closed
             loop.call_soon_threadsafe(deliveries.put_nowait, delivery)
 
-    run = _started(start, deliver)
+    with awaited():
+        run = _started(start, deliver)
     try:
         while delivery := await deliveries.get():
             yield delivery[0]

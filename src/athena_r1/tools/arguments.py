@@ -7,6 +7,7 @@ from typing import Any
 import jsonschema_rs
 import orjson
 
+from athena_r1.core.records import ToolResult, tool_result
 from athena_r1.tools.tool import Tool
 
 MAX_BYTES = 100_000  # of all arguments, as JSON
@@ -22,6 +23,10 @@ class BadArgumentsError(Exception):
     """The caller can mend this call."""
 
 
+def bad_arguments(message: str) -> ToolResult:
+    return tool_result("bad_arguments", f"bad_arguments: {message}")
+
+
 def checked_arguments(tool: Tool, arguments: object) -> dict[str, Any]:
     """The arguments as the tool takes them: no nulls, and numbers where "5" was written."""
     if not isinstance(arguments, Mapping):
@@ -30,7 +35,8 @@ def checked_arguments(tool: Tool, arguments: object) -> dict[str, Any]:
     schema = tool.spec["parameter"]
     given = {key: value for key, value in arguments.items() if key not in tool.dropped_arguments}
     tidy: dict[str, Any] = _coerced(given, schema)
-    problems = [*_our_problems(tidy, schema, ""), *_schema_problems(tidy, schema)]
+    ours = _unknown_names(tidy, schema) if tool.own else _our_problems(tidy, schema, "")
+    problems = [*ours, *_schema_problems(tidy, schema)]
     if problems:
         raise BadArgumentsError(f"{'; '.join(problems[:_PROBLEMS_SHOWN])}. {_usage(tool)}")
     return tidy
@@ -62,7 +68,8 @@ def _coerced(value: Any, schema: Mapping[str, Any]) -> Any:
     types = _types(schema)
     if isinstance(value, Mapping):
         properties = schema.get("properties", {})
-        return {k: _coerced(v, properties.get(k, {})) for k, v in value.items() if v is not None}
+        given = {k: v for k, v in value.items() if v is not None or _takes_null(k, schema)}
+        return {k: _coerced(v, properties.get(k, {})) for k, v in given.items()}
     if isinstance(value, list | tuple):
         return [_coerced(item, _item_schema(schema)) for item in value]
     if isinstance(value, str) and types and "string" not in types:
@@ -74,6 +81,12 @@ def _coerced(value: Any, schema: Mapping[str, Any]) -> Any:
     if isinstance(value, float) and value.is_integer() and "integer" in types:
         return int(value)
     return value
+
+
+def _takes_null(name: str, schema: Mapping[str, Any]) -> bool:
+    """Only where it must be given. Otherwise null counts as absent."""
+    takes_it = "null" in _types(schema.get("properties", {}).get(name))
+    return takes_it and name in schema.get("required", ())
 
 
 def _our_problems(value: Any, schema: Mapping[str, Any], path: str) -> Iterator[str]:
@@ -91,6 +104,13 @@ def _our_problems(value: Any, schema: Mapping[str, Any], path: str) -> Iterator[
             yield f"{name} is empty"
         else:
             yield from _our_problems(item, properties[key], name)
+
+
+def _unknown_names(arguments: Mapping[str, Any], schema: Mapping[str, Any]) -> list[str]:
+    """LangChain would drop them in silence, or hand them to an argument that is hidden."""
+    is_open = schema.get("additionalProperties") or schema.get("patternProperties")
+    unknown = () if is_open else (name for name in arguments if name not in schema["properties"])
+    return [f"there is no argument {name[:80]!r}" for name in unknown]
 
 
 def _is_blank(value: Any) -> bool:
@@ -118,8 +138,11 @@ def _usage(tool: Tool) -> str:
     return f"{tool.name} takes: {', '.join(arguments) or 'no arguments'}."
 
 
-def _types(schema: Mapping[str, Any]) -> list[str]:
-    types = schema.get("type", [])
+def _types(schema: object) -> list[str]:
+    if not isinstance(schema, Mapping):
+        return []
+    choices = [_types(choice) for choice in schema.get("anyOf", ())]
+    types = schema.get("type", [name for one in choices for name in one] if all(choices) else [])
     return [types] if isinstance(types, str) else list(types)
 
 

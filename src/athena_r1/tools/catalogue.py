@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 
+from athena_r1.core.errors import InputError
 from athena_r1.core.settings import Settings
+from athena_r1.core.trace import CONTROL_TOOLS, RELAY
 from athena_r1.tools import paper
 from athena_r1.tools.approved import approved_tools
 from athena_r1.tools.calculators import CALCULATORS
@@ -49,10 +51,21 @@ class Catalogue:
 
 
 def offered_catalogue(settings: Settings) -> Catalogue:
-    """The chosen categories, with the generated tools that were approved."""
+    """The chosen categories, the generated tools that were approved, and the user's own."""
     as_published = settings.labels == "tooluniverse"
     built_in = load_catalogue(settings.tool_categories, published_labels=as_published)
-    return Catalogue([*built_in, *approved_tools(settings, built_in.names())])
+    ours = Catalogue([*built_in, *approved_tools(settings, built_in.names())])
+    return Catalogue([*ours, *_own_tools(settings, ours)])
+
+
+def _own_tools(settings: Settings, ours: Catalogue) -> Iterator[Tool]:
+    taken = dict.fromkeys([*ours.names(), *map(str.lower, (*CONTROL_TOOLS, RELAY))], "one of ours")
+    for given in settings.tools:
+        if owner := taken.get(given.name.lower()):
+            raise InputError(f"The tool {given.name} has the name of {owner}. Rename it.")
+        taken[given.name.lower()] = "another in tools"
+        if given.spec:
+            yield Tool(given.spec, "own", own=given.tool)
 
 
 def load_catalogue(categories: Iterable[str], *, published_labels: bool = False) -> Catalogue:

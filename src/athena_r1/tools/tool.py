@@ -10,7 +10,7 @@ from athena_r1.core.records import ToolSpec
 @dataclass(frozen=True)
 class Tool:
     spec: ToolSpec
-    source: str  # "openfda", "opentargets", "monarch", "athena", or a ToolUniverse category
+    source: str  # "openfda", "opentargets", "monarch", "athena", "own", or a ToolUniverse category
     aliases: tuple[str, ...] = ()  # earlier names
     # Label tools only: the label fields that each argument searches, and those returned.
     searched_fields: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
@@ -19,6 +19,7 @@ class Tool:
     dropped_arguments: tuple[str, ...] = ()  # of earlier releases: accepted, and without effect
     key_variables: tuple[str, ...] = ()  # environment variables that hold its service's keys
     definition: Mapping[str, Any] | None = None  # of a generated tool, in ToolUniverse's shape
+    own: Any = None  # the LangChain tool, if the user gave it
 
     @property
     def name(self) -> str:

@@ -10,10 +10,10 @@ from typing import Any, cast
 from cachetools import TTLCache
 
 from athena_r1.core.errors import SourceUnavailableError
-from athena_r1.core.records import ToolResult, tool_result
+from athena_r1.core.records import ToolResult
 from athena_r1.core.settings import Settings
 from athena_r1.evidence.source import LabelSource
-from athena_r1.tools.arguments import BadArgumentsError, checked_arguments
+from athena_r1.tools.arguments import BadArgumentsError, bad_arguments, checked_arguments
 from athena_r1.tools.calculators import CALCULATORS, run_calculator
 from athena_r1.tools.catalogue import Catalogue, offered_catalogue
 from athena_r1.tools.context import CallContext
@@ -56,7 +56,7 @@ class Toolbox:
         """A caller's mistake and a source's failure are results. InputError and bugs are raised."""
         tool = self.catalogue.get(name)
         if tool is None:
-            return _bad_arguments(self._no_such_tool(name))
+            return bad_arguments(self._no_such_tool(name))
         return self.run_tool(tool, arguments, context)
 
     def run_tool(self, tool: Tool, arguments: object, context: CallContext) -> ToolResult:
@@ -67,7 +67,7 @@ class Toolbox:
         try:
             return run(tool, checked_arguments(tool, arguments), context)
         except BadArgumentsError as error:
-            return _bad_arguments(str(error))
+            return bad_arguments(str(error))
 
     def checks(self) -> dict[str, Callable[[], str]]:
         """Whether ToolUniverse runs, and through it, whether Open Targets answers.
@@ -148,7 +148,3 @@ class Toolbox:
         near = self.catalogue.near(name)[:3]
         mend = f"Did you mean {' or '.join(near)}?" if near else "Find one with Tool_RAG."
         return f"There is no tool named {name!r}. {mend}"
-
-
-def _bad_arguments(message: str) -> ToolResult:
-    return tool_result("bad_arguments", f"bad_arguments: {message}")

@@ -6,10 +6,10 @@ A server puts the functions at the head of the prompt, so a new one makes it rea
 import json
 
 from athena_r1.core.records import ToolCall, ToolSpec
+from athena_r1.core.trace import RELAY as RELAY
 from athena_r1.models.calls import MalformedCallError, native_call
 from athena_r1.models.markup import Output
 
-RELAY = "Call_Tool"
 RELAY_SPEC = ToolSpec(
     name=RELAY,
     description="Call a tool that Tool_RAG described, but that is not one of your functions.",

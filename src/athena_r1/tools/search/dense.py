@@ -17,18 +17,30 @@ _STAND_INS = ("this drug", "this gene")
 
 
 class VectorIndex:
-    """Each document is a few short texts. `published` keeps to plain cosines."""
+    """Each document is a few short texts. `published` keeps to plain cosines.
+
+    The last `passing` documents are not kept, so that a change in them costs only their vectors.
+    """
 
     def __init__(
-        self, documents: Sequence[Sequence[str]], folder: Path, cache: Path, *, published: bool
+        self,
+        documents: Sequence[Sequence[str]],
+        folder: Path,
+        cache: Path,
+        *,
+        published: bool,
+        passing: int = 0,
     ) -> None:
         self._encoder = load_encoder(folder, published=published)
         ignored = () if published else _STAND_INS
-        texts = sorted({text for document in (*documents, ignored) for text in document})
+        kept = documents[: len(documents) - passing]
+        texts = sorted({text for document in (*kept, ignored) for text in document})
         key = json.dumps([_fingerprint(folder), published, texts]).encode()
         path = cache / f"vectors-v{_FORMAT}-{hashlib.sha256(key).hexdigest()[:16]}.npy"
         stored = _stored(path)
         vectors = _build(path, self._encoder, texts) if stored is None else stored
+        if others := [text for document in documents[len(kept) :] for text in document]:
+            texts, vectors = [*texts, *others], np.vstack([vectors, self._encoder.encode(others)])
         row = {text: number for number, text in enumerate(texts)}
         self._ignored: list[Vectors] = []
         for text in ignored:

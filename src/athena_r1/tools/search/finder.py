@@ -86,7 +86,8 @@ class ToolSearch:
             if query not in self._scores:
                 self._scores[query] = ranker.scores(query)
             scores = self._scores[query]
-        named = [self._by_name[w] for w in re.findall(r"\w+", query.lower()) if w in self._by_name]
+        words = [*re.findall(r"[\w.-]*\w", query.lower()), *re.findall(r"\w+", query.lower())]
+        named = [self._by_name[w] for w in words if w in self._by_name]
         scored = zip(scores, self._tools, strict=True)
         ranked = [tool for score, tool in sorted(scored, key=lambda pair: -pair[0]) if score]
         unique = {tool.name: tool for tool in named + ranked}
@@ -126,7 +127,8 @@ class ToolSearch:
         folder = model_folder(self._model, self._cache, optional=self._model == _DEFAULT_MODEL)
         from athena_r1.tools.search.dense import VectorIndex
 
-        return VectorIndex(texts, folder, self._cache, published=published)
+        own = sum(bool(tool.own) for tool in self._tools)  # they stand last
+        return VectorIndex(texts, folder, self._cache, published=published, passing=own)
 
 
 def tidy_query(query: str) -> str:
@@ -160,4 +162,6 @@ class _Blend:
 def _fit(document: Document, need: Need) -> float:
     if document.topic is None:
         return _START * _UNKNOWN_START
+    if document.topic.start is None:  # the user's own tool, which is there to be used
+        return _START * max(need.starts.values())
     return _START * need.starts[document.topic.start] - _RARE * document.topic.rare

@@ -15,6 +15,7 @@ _read = toml_reader("athena_r1.tools.search")
 Start = Literal["drug", "drugs", "gene", "disease", "other"]
 
 _SUMMARY_WORDS = 30
+_OWN_SENTENCES = 4
 _START_OF_ARGUMENT: dict[str, Start] = {
     "drug_name": "drug",
     "chemblId": "drug",
@@ -26,7 +27,7 @@ _START_OF_ARGUMENT: dict[str, Start] = {
 @dataclass(frozen=True)
 class Topic:
     needs: tuple[str, ...]
-    start: Start
+    start: Start | None  # None if it may be anything
     rare: bool = False
 
 
@@ -77,6 +78,10 @@ def cue(name: str) -> re.Pattern[str]:
 
 def _generated_topic(tool: Tool) -> Topic | None:
     """Short lines from its spec, so that it can compete with tools that have lines of their own."""
+    if tool.own:
+        name = re.sub(r"(?<=[a-z])(?=[A-Z])|[_.-]", " ", tool.name)
+        sentences = re.split(r"\.\s+|\n\n", tool.spec["description"])[1:_OWN_SENTENCES]
+        return Topic((name, *filter(None, sentences)), None)
     if tool.definition is None:
         return None
     argument = next(iter(tool.spec["parameter"].get("required", ())), "")
