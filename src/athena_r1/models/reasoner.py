@@ -56,6 +56,7 @@ class Situation:
     must_answer: bool = False  # a budget is spent: answer now, without calls
     found_late: Collection[str] = ()  # those retrieved when the prompt was already long
     on_writing: OnWriting | None = None
+    own: Sequence[ToolSpec] = ()  # those of `offered` that the user gave
 
 
 @dataclass(frozen=True)

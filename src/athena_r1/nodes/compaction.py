@@ -135,9 +135,8 @@ def _best_passage(result: ResultEntry, limit: int) -> str:
     if result["findings"]:
         by_id = {item["id"]: item for item in result["evidence"]}
         cited = [by_id[id] for id in max(result["findings"], key=weight)["evidence"]]
-        text = (
-            f"{own_name(cited[0]) or cited[0]['drug']}: {' '.join(item['text'] for item in cited)}"
-        )
+        source = own_name(cited[0]) or cited[0]["drug"]
+        text = f"{source}: {' '.join(item['text'] for item in cited)}"
     # Cut between words: half a number would be another number.
     return text if len(text) <= limit else f"{text[:limit].rpartition(' ')[0]} […]"
 

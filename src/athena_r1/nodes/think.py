@@ -19,7 +19,7 @@ from athena_r1.nodes import budget
 from athena_r1.nodes.dispatch import Delegate, dispatch
 from athena_r1.nodes.fitting import Fitter
 from athena_r1.nodes.inbox import Mail, check_mail
-from athena_r1.nodes.offer import FINISH_SPEC, offered_tools, retrieved_tools
+from athena_r1.nodes.offer import FINISH_SPEC, offered_tools, own_tools, retrieved_tools
 from athena_r1.nodes.reading_first import first_reading
 from athena_r1.nodes.runtime import announce, options_of
 from athena_r1.nodes.safety_net import prepare_review
@@ -126,7 +126,8 @@ async def _ask(
         situation = replace(situation, on_writing=_passing_on(runtime, state))
     if stop is None:
         offered = await offered_tools(state, options, bench)
-        situation = replace(situation, offered=offered, retrieved=retrieved_tools(trace))
+        own = [spec for spec in own_tools(bench.settings) if spec in offered]
+        situation = replace(situation, offered=offered, retrieved=retrieved_tools(trace), own=own)
     if stop != "time":
         return await options.in_time(ask(situation)), fitter.update
     try:

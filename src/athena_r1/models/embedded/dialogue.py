@@ -84,7 +84,9 @@ class Dialogue:
         may_search = any(spec["name"] == TOOL_RAG for spec in situation.offered)
         if not may_search and not self.excerpts:
             return Moves(tools=[s for s in situation.offered if s["name"] not in CONTROL_TOOLS])
-        return Moves(answer.sentences, answer.passages, may_search and searches < MOST_SEARCHES)
+        may_search &= searches < MOST_SEARCHES
+        own = [spec for spec in situation.own if spec["name"] not in names]
+        return Moves(answer.sentences, answer.passages, may_search, own)
 
     def _numbered(self, excerpts: Sequence[Excerpt]) -> str:
         lines, source = [], None
@@ -132,8 +134,11 @@ def _instructions(moves: Moves, case: Case, *, again: bool) -> Iterator[str]:
     """They stand last, where a small model heeds them."""
     if moves.tools:
         yield "\n".join(["Tools:", *map(_tool_line, moves.tools)])
-        yield prompt_file("embedded_call")
-    elif not moves.sentences:
+        if not (moves.sentences or moves.may_search):
+            yield prompt_file("embedded_call")
+            return
+        yield prompt_file("embedded_own")
+    if not moves.sentences:
         yield prompt_file("embedded_search")
     elif moves.passages and again:
         yield prompt_file("embedded_again")

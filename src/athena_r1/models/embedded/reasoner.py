@@ -44,7 +44,8 @@ class EmbeddedReasoner:
     async def think(self, situation: Situation) -> Step:
         dialogue, warnings = await off_loop(lambda: self._prepare(situation))
         # It answers from whatever it is shown, so it is not asked where code sees the label silent.
-        if not dialogue.moves or (warnings and dialogue.excerpts and not dialogue.own):
+        has_no_more = dialogue.excerpts and not (dialogue.own or situation.own)
+        if not dialogue.moves or (warnings and has_no_more):
             return _abstention(warnings)
         messages = [{"role": "system", "content": self._system}, *dialogue.turns]
         request = self._request(messages, situation.sampling, _LONGEST_STEP)

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import jsonschema_rs
-from langchain_core.tools import BaseTool, InjectedToolCallId, StructuredTool
+from langchain_core.tools import BaseTool, InjectedToolCallId, StructuredTool, Tool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel
+from pydantic.fields import FieldInfo
 
 from athena_r1.core.errors import InputError
 from athena_r1.core.given_tools import GivenTool
@@ -47,8 +48,8 @@ def _given(given: object, position: int) -> GivenTool:
             f"The tool {name} cannot be used: its arguments have no valid JSON schema "
             f"({type(error).__name__}). Use text, numbers, lists, dicts and Pydantic models."
         ) from error
-    # A handler would turn a mistaken argument into what looks like the tool's own failure.
-    tool = tool.model_copy(update={"handle_validation_error": False})
+    # A handler would turn an error into text, which would pass for a result.
+    tool = tool.model_copy(update={"handle_validation_error": False, "handle_tool_error": False})
     return GivenTool(name, spec, tool, id(tool))
 
 
@@ -92,13 +93,18 @@ def _argument(schema: Any) -> dict[str, Any]:
 
 def _injected(tool: BaseTool, shown: Mapping[str, Any]) -> list[str]:
     """What it cannot do without and a model does not give. The run's state holds the patient."""
-    model = tool.args_schema or (None if "__arg1" in shown else tool.get_input_schema())
-    return [
-        name
-        for name, field in getattr(model, "model_fields", {}).items()
-        if field.is_required() and name not in shown and not any(map(_is_id, field.metadata))
-    ]
+    needed = (name for name, one in _fields(tool).items() if one.is_required() and not _is_id(one))
+    return [name for name in needed if name not in shown]
 
 
-def _is_id(annotation: object) -> bool:
-    return annotation is InjectedToolCallId or isinstance(annotation, InjectedToolCallId)
+def takes_call_id(tool: BaseTool) -> bool:
+    return any(map(_is_id, _fields(tool).values()))
+
+
+def _fields(tool: BaseTool) -> Mapping[str, FieldInfo]:
+    model = tool.args_schema or (None if isinstance(tool, Tool) else tool.get_input_schema())
+    return getattr(model, "model_fields", {})
+
+
+def _is_id(field: FieldInfo) -> bool:
+    return any(m is InjectedToolCallId or isinstance(m, InjectedToolCallId) for m in field.metadata)

@@ -8,7 +8,7 @@ from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import ensure_config, var_child_runnable_config
-from langchain_core.tools import BaseTool, StructuredTool
+from langchain_core.tools import BaseTool, StructuredTool, ToolException
 from langchain_core.tools import Tool as SimpleTool
 from langsmith import tracing_context
 from pydantic import ValidationError
@@ -18,6 +18,7 @@ from athena_r1.core.caller import callers_loop
 from athena_r1.core.records import ToolCall, ToolResult
 from athena_r1.core.settings import Settings
 from athena_r1.tools.arguments import BadArgumentsError, bad_arguments, checked_arguments
+from athena_r1.tools.own.describing import takes_call_id
 from athena_r1.tools.own.results import failed, result_of
 from athena_r1.tools.tool import Tool
 
@@ -38,12 +39,11 @@ async def run_own(tool: Tool, call: ToolCall, settings: Settings) -> ToolResult:
         await asyncio.wait([running], timeout=settings.tool_timeout)
         if running.done() and not running.cancelled():
             return running.result()
-        why = (
-            "was cancelled" if running.done() else f"gave no answer in {settings.tool_timeout:g} s"
-        )
+        late = f"It gave no answer in {settings.tool_timeout:g} s."
+        why = "It was cancelled." if running.done() else late
     finally:
         running.cancel()
-    return failed(call, f"It {why}.", "" if is_read_only(tool.own) else MAY_HAVE_ACTED)
+    return failed(call, why, "" if is_read_only(tool.own) else MAY_HAVE_ACTED)
 
 
 def is_read_only(tool: BaseTool) -> bool:
@@ -54,7 +54,10 @@ def is_read_only(tool: BaseTool) -> bool:
 async def _outcome(tool: BaseTool, call: ToolCall, budget: int) -> ToolResult:
     """The graph reports the call to tracers. The tool's own report would add its error's text."""
     given = dict(call["arguments"])
-    options: dict[str, Any] = {"config": _users_config(), "tool_call_id": call["id"]}
+    options: dict[str, Any] = {"config": _users_config()}
+    # With an id, LangChain turns the result into a message, and dates and models into their repr.
+    if tool.response_format != "content" or takes_call_id(tool):
+        options["tool_call_id"] = call["id"]
     var_child_runnable_config.set(None)
     try:
         with tracing_context(enabled=False):
@@ -67,6 +70,8 @@ async def _outcome(tool: BaseTool, call: ToolCall, budget: int) -> ToolResult:
         if isinstance(error, ValidationError) and error.title == _schema_name(tool):
             faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
             return bad_arguments("; ".join(fault.removeprefix(": ") for fault in faults))
+        if isinstance(error, ToolException):
+            return failed(call, "It reported an error.")
         return _failure(call, error)
 
 
