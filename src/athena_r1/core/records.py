@@ -8,7 +8,7 @@ from typing import Any, Literal, NotRequired
 # Pydantic, which builds the graph's schemas, refuses typing.TypedDict before Python 3.12.
 from typing_extensions import TypedDict
 
-from athena_r1.core.blocks import Calculation, Comparison, FindingBlock, Verdict
+from athena_r1.core.blocks import Calculation, Comparison, FindingBlock, Notice, Verdict
 from athena_r1.core.blocks import GapReason as GapReason
 from athena_r1.core.blocks import Severity as Severity
 
@@ -130,6 +130,7 @@ class Review(TypedDict):
     findings: NotRequired[list[Finding]]  # worst first; older threads have none
     blocks: NotRequired[list[FindingBlock]]  # the same findings, with their quotations
     summary: NotRequired[str]  # the Markdown that older threads have in their place
+    warning: NotRequired[Notice]  # of what would follow from a value in the user's own tool
 
 
 class Dosing(TypedDict):

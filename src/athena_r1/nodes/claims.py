@@ -117,19 +117,29 @@ def marks(checked: Sequence[Checked], ledger: Ledger) -> tuple[list[Statement], 
         if one.verdict == "unsupported":
             findings = [] if one.kind in LOUD else findings[:1]
         mark = _mark(one, captions(findings))
-        for ids, side in ((one.own_for, "agrees"), (one.own_against, "differs")):
-            if ids:
-                mark = f"{mark.removesuffix('.')}; {captions(_holding(ids, ledger))} {side}"
+        aside = _own_aside(one)
+        for side, ids in aside.items():
+            mark = f"{mark.removesuffix('.')}; {captions(_holding(ids, ledger))} {side}"
         statements.append(
             Statement(
                 text=one.statement.text,
                 verdict=one.verdict,
                 mark=mark,
                 is_loud=one.kind in LOUD,
-                evidence=[*one.evidence, *one.own_for, *one.own_against],
+                evidence=[*one.evidence, *(id for ids in aside.values() for id in ids)],
             )
         )
     return statements, list(cited.values())
+
+
+def _own_aside(checked: Checked) -> dict[str, list[str]]:
+    """The user's own passages that go against the verdict, by what the mark says of them."""
+    sides = {
+        "says so": () if checked.verdict == "supported" else checked.own_for,
+        "says otherwise": () if checked.verdict == "contradicted" else checked.own_against,
+    }
+    aside = {side: [i for i in ids if i not in checked.evidence] for side, ids in sides.items()}
+    return {side: ids for side, ids in aside.items() if ids}
 
 
 def _captioned(finding: Extract, ledger: Ledger) -> str:

@@ -63,6 +63,7 @@ from athena_r1.nodes.written import Marked
 _FURTHER_ROOM = 900
 _NOT_LOOKUPS = {TOOL_RAG, ASK_CLINICIAN}
 _QUOTING = "These are quotations, not a recommendation: no language model is connected."
+_NOT_CALLED = "Your own tools were not called, since only a language model can choose to."
 _UNCHECKED = notice("The model's text was not checked against the sources", neutral="")
 _EDITED = notice("Edited in review", "The text is the clinician's.", neutral="")
 _OUTAGE = "No answer: every source that this question needed was unavailable."
@@ -112,6 +113,7 @@ def compose_answer(
             gaps.append(Gap(what="The model read no source before it answered.", why="not_checked"))
 
     remarks = [*now.remarks, *[_QUOTING] * (quoting and bool(body.claims))]
+    remarks += [_NOT_CALLED] * (quoting and bool(bench.settings.tools))
     frame = Frame(
         body.warnings,
         understood,
@@ -271,6 +273,7 @@ def _written(
     against = (notice("Against the label's advice", reason) for reason in advice)
     failed = [for_the_reader(objections)] if objections else []
     warnings = [*reasons, *outside_label(review), *failed, *against]
+    warnings += [review["warning"]] if "warning" in review else []
     if failed and not draft.get("edited"):
         return _Body([*below, marked.block(failed=True)], warnings, made, objections)
 

@@ -1,7 +1,7 @@
 """What keeps a model's text from standing as the answer. Its wording is no reason."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from athena_r1.core.blocks import Notice, notice
@@ -41,7 +41,10 @@ def objections_to(
 
 
 def with_objections(checked: Sequence[Checked], objections: Sequence[Objection]) -> list[Checked]:
-    by_start = {one.statement.start: one for one in (*checked, *(o.checked for o in objections))}
+    by_start = {one.statement.start: one for one in checked}
+    for one in (objection.checked for objection in objections):
+        earlier = by_start.get(one.statement.start, one)
+        by_start[one.statement.start] = replace(one, own_for=earlier.own_for)
     return [by_start[start] for start in sorted(by_start)]
 
 

@@ -3,15 +3,17 @@
 import logging
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 
-from athena_r1.core.ledger import Ledger, latest_turn, results_in
+from athena_r1.core.ledger import NEXT_TURN, Ledger, latest_turn, results_in
 from athena_r1.core.options import RunOptions
-from athena_r1.core.records import ToolCall
+from athena_r1.core.records import ToolCall, ToolResult
 from athena_r1.core.trace import REVIEW_MEDICINES, ResultEntry
 from athena_r1.evidence.case import patient_in
 from athena_r1.evidence.provisions.drugs import expect_items
 from athena_r1.evidence.review.treatments import orders_in_play
 from athena_r1.nodes.call_tool import case_of, context_of
+from athena_r1.nodes.own_values import with_own_values
 from athena_r1.nodes.results import result_entry
 from athena_r1.nodes.state import Draft, State
 from athena_r1.nodes.workbench import Workbench
@@ -58,9 +60,15 @@ def review_by_code(state: State, draft: Draft, bench: Workbench) -> list[ResultE
         return []
     proposed = _proposed_in(state, draft, bench)
     call: ToolCall = {**REVIEW_CALL, "arguments": {"drug_names": proposed} if proposed else {}}
-    result = toolbox.run(
-        call["name"], call["arguments"], context_of(case_of(state["trace"]), bench)
-    )
+    context = context_of(case_of(state["trace"]), bench)
+
+    def review_with(words: str) -> ToolResult:
+        question, said = (f"{text}{NEXT_TURN}{words}" for text in (context.question, context.said))
+        supposing = replace(context, question=question, said=said)
+        return toolbox.run(call["name"], call["arguments"], supposing)
+
+    result = toolbox.run(call["name"], call["arguments"], context)
+    result = with_own_values(result, state["trace"], review_with)
     # Without a patient there is nothing to check, and so no gap either.
     return (
         []

@@ -43,12 +43,12 @@ def test_what_both_say_is_the_labels():
 def test_what_the_label_contradicts_stays_contradicted_and_both_are_named():
     marked = mark("The dose is 10 mg twice daily.", "The dose is 10 mg twice daily.")
     assert marked.startswith("CONTRADICTED by S1: ")
-    assert marked.endswith("; S2 (your document ward.md, not the label) agrees")
+    assert marked.endswith("; S2 (your document ward.md, not the label) says so")
 
 
 def test_what_the_label_says_stands_against_an_own_source():
     marked = mark("The dose is 5 mg twice daily.", "The dose is 10 mg twice daily.")
-    assert marked == "matches S1; S2 (your document ward.md, not the label) differs"
+    assert marked == "matches S1; S2 (your document ward.md, not the label) says otherwise"
 
 
 def test_an_own_source_does_not_bear_out_what_is_said_of_the_label():

@@ -38,6 +38,9 @@ class OwnSources:
     def nearest(self, assertion: Assertion, subject: frozenset[str]) -> Nearest | None:
         """`subject` holds the names of the drug that the assertion is about."""
         sources = [one for one in self._named if self._speaks_of(one, assertion, subject)]
+        if not sources:
+            return None
+        assertion = _unattributed(assertion)
         found = [
             Nearest(fit, source)
             for source in self.index.likely(assertion, sources)
@@ -69,6 +72,13 @@ class OwnSources:
         return drugs_in(marks_in(respell(text)), self._drugs)
 
 
+def _unattributed(assertion: Assertion) -> Assertion:
+    """A source does not say "according to the protocol" of itself."""
+    spans = [found.span() for found in pattern("attribution").finditer(assertion.sentence)]
+    own = (m for m in assertion.own if not any(start <= m.start < end for start, end in spans))
+    return replace(assertion, own=tuple(own) or assertion.own)
+
+
 def deciding(assertion: Assertion, label: Nearest | None, own: Nearest | None) -> Nearest | None:
     """Which of the two passages the assertion is judged by."""
     if own is None or pattern("the_label").search(assertion.sentence):
@@ -91,11 +101,10 @@ def _opposes(label: Fit, assertion: Assertion) -> bool:
 
 
 def beside(checked: Checked, own: Sequence[Nearest]) -> Checked:
-    """With the own passages that take a side and did not decide, so that both are shown."""
-    aside = [one for one in own if not set(one.source.ids) <= set(checked.evidence)]
+    """With the own passages that take a side, so that both can be shown where the label decided."""
 
     def ids(verdict: str) -> tuple[str, ...]:
-        found = (id for one in aside if one.fit.verdict == verdict for id in one.source.ids)
-        return () if verdict == checked.verdict else tuple(dict.fromkeys(found))
+        found = (id for one in own if one.fit.verdict == verdict for id in one.source.ids)
+        return tuple(dict.fromkeys(found))
 
     return replace(checked, own_for=ids("supported"), own_against=ids("contradicted"))

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from athena_r1.evidence.claims.reading.fields import fields_in, under_their_qualifiers
 from athena_r1.evidence.claims.reading.provisions import passages_in
 from athena_r1.evidence.label import Label
 from athena_r1.evidence.passages import Passage, section_title
@@ -34,6 +35,10 @@ class Source:
         if self.passage:
             return (self.passage,)
         text = self.text[:LONGEST_PASSAGE]
+        if self.is_own and (fields := fields_in(text)):
+            # The whole record too, for a statement that joins several fields.
+            parts = [*under_their_qualifiers(fields), ", ".join(fields)]
+            return tuple(p for part in parts for p in passages_in(part))
         is_json = text.lstrip().startswith(("{", "[{"))
         return tuple(
             p for part in (_records(text) if is_json else [text]) for p in passages_in(part)

@@ -43,7 +43,7 @@ class Checked:
     kind: ClaimKind = "unsettled"
     checked_by: Literal["code", "model"] = "code"
     excerpt: str = ""  # for a model to judge it by; empty unless its wording alone is in doubt
-    # Passages of the user's own that bear it out, or refute it, where the label decided otherwise.
+    # Passages of the user's own that bear it out or refute it, whether or not they decided.
     own_for: tuple[str, ...] = ()
     own_against: tuple[str, ...] = ()
 
