@@ -27,3 +27,9 @@ def test_the_demo_patient_has_three_branches_and_an_answer_to_both_notes(capsys)
     quoted = "\n".join(line for line in answer.splitlines() if line.startswith(">"))
     assert "lactic acidosis" in quoted
     assert "once daily" in quoted
+
+
+def test_an_own_tool_supports_a_statement_in_its_own_name(capsys):
+    output = output_of("own_tool.py", capsys)
+    assert "5 mg twice daily. [matches S1] It needs" in output
+    assert "haematologist. [matches S2 (your tool formulary, not the label)]" in output
