@@ -55,8 +55,6 @@ class AthenaR1:
         enable_summary: bool = False,
         cache_tool: bool = False,
         max_agent_level: int | None = None,
-        *,
-        tools: Sequence[Any] | None = None,
         **kwargs: Any,
     ) -> None:
         self._service = Service(layers_with_tools(_arguments(locals())))

@@ -74,3 +74,27 @@ def test_an_own_source_is_quoted_and_listed_as_such():
     assert quoted == "Your document ward.md, Apixaban:\n> In stock."
     (source,) = citation.sources_of(ledger.evidence.values())
     assert source["edition"] == "of 2024-05-01, not a label"
+
+
+RECORD = (
+    '{"drug": "apixaban", "on_formulary": true, "in_stock": false, "indication": "cancer", '
+    '"dose": "7 mg daily", "note": "Needs approval by a haematologist."}'
+)
+
+
+@pytest.mark.parametrize(
+    ("said", "matches"),
+    [
+        ("Apixaban is on the formulary.", True),
+        ("Apixaban is not on the formulary.", False),
+        ("Apixaban is not in stock.", True),
+        ("Apixaban is in stock.", False),
+        ("According to the hospital's formulary, it needs approval by a haematologist.", True),
+        ("It needs approval by a cardiologist.", False),
+        ("For cancer the dose is 7 mg daily.", True),
+        ("For atrial fibrillation the dose is 7 mg daily.", False),
+        ("Warfarin is on the formulary.", False),
+    ],
+)
+def test_a_tools_record_is_read_field_by_field(said, matches):
+    assert mark(said, RECORD, "", kind="tool", label=[]).startswith("matches") == matches

@@ -110,3 +110,17 @@ def test_a_cut_leaves_no_half_of_a_number(numbers, room):
     kept = cut(" ".join(map(str, numbers)), room).removesuffix("[…]").split()
 
     assert kept == list(map(str, numbers[: len(kept)]))
+
+
+def test_an_own_tool_may_be_called_once_beside_answering():
+    own = {"name": "formulary", "description": "Look it up.", "parameter": {"properties": {}}}
+    trace = [{"kind": "question", "text": "Dose?"}, thought(by_code=True), read("Give 10 mg.")]
+    called = result_entry({"id": "d", "name": "formulary", "arguments": {}}, tool_result("ok", ""))
+
+    def after(*entries):
+        situation = Situation([*trace, *entries], [own, FINISH_SPEC], own=[own])
+        return Dialogue.of(situation, Case.of(trace, lambda text: []), None)
+
+    assert "start: answer | call" in after().moves.grammar()
+    assert "- formulary(): Look it up." in after().turns[-1]["content"]
+    assert "start: answer\n" in after(thought(), called).moves.grammar()

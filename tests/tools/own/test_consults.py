@@ -7,6 +7,7 @@ from dataclasses import asdict
 
 import pytest
 from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import StructuredTool
 from langchain_mcp_adapters.tools import load_mcp_tools
 from langgraph.checkpoint.memory import InMemorySaver
@@ -18,7 +19,7 @@ from athena_r1.core.settings import Settings
 from athena_r1.graph import build_graph
 from athena_r1.nodes.workbench import Workbench
 from athena_r1.tools.own.describing import given_tools
-from support.consults import OFFLINE, by_agent, delegations, quoting, scripted, tool_turns
+from support.consults import OFFLINE, by_agent, delegations, dosage, quoting, scripted, tool_turns
 from support.model_server import ModelServer, answer, call, calls, shown
 
 KEY = "hunter2-0123456789"
@@ -51,7 +52,7 @@ def test_each_backend_is_offered_it_and_its_result_supports_a_statement(backend)
     with scripted([LOOK_UP, answer(APPROVAL)], backend, tools=[formulary]) as (agent, server):
         result = agent.answer(ASKED)
 
-    assert "the hospital's formulary" in json.dumps(server.bodies[0])
+    assert "Look a drug up in the" in json.dumps(server.bodies[0])
     assert f"{APPROVAL} [matches S1 {THEIRS}]" in result.bottom_line
     assert "- Your tool formulary, not a label" in result.answer
     assert "formulary" in result.tools_used
@@ -119,7 +120,7 @@ def test_each_call_runs_once_whatever_is_remembered_or_cached():
 def test_a_call_waits_for_review_and_a_resume_needs_the_tool_again(tmp_path):
     orders, approve = [], [{"type": "approve"}]
     with ModelServer([call("order", drug="metformin"), answer("Done.")]) as server:
-        settings = {"database": str(tmp_path / "db"), "read_first": False}
+        settings = {"database": str(tmp_path / "db")}
         with quoting(tools=[ordering(orders)], **settings, **server.settings("chat")) as agent:
             thread = agent.answer(ASKED, review=True).thread_id
         for tools in (None, [formulary]):
@@ -137,7 +138,7 @@ def test_a_call_waits_for_review_and_a_resume_needs_the_tool_again(tmp_path):
 def test_a_call_that_a_stop_cut_short_is_not_repeated(tmp_path):
     orders, begun, release = [], threading.Event(), threading.Event()
     order = ordering(orders, lambda: (begun.set(), release.wait()))
-    script = [call("order", drug="metformin"), answer("Done.")]
+    script = [dosage(), call("order", drug="metformin"), answer("Done.")]
 
     async def cut_short(agent):
         run = asyncio.create_task(agent.aanswer(ASKED, thread_id="t"))
@@ -194,8 +195,6 @@ def test_an_async_tool_runs_where_a_plain_call_holds_up_the_callers_loop():
 
 
 def test_in_a_graph_it_gets_the_callers_config_and_shows_once_without_its_error():
-    from langchain_core.runnables import RunnableConfig
-
     started, told, users = [], [], []
 
     class Tracer(BaseCallbackHandler):

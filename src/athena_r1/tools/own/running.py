@@ -84,11 +84,11 @@ def _run(tool: BaseTool, given: dict[str, Any], options: Mapping[str, Any]) -> A
 
 def _failure(call: ToolCall, error: BaseException) -> ToolResult:
     """An error's text may hold a key, so only its type and place are told."""
+    *_, last = traceback.extract_tb(error.__traceback__)
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    kind, frames = type(error).__name__, traceback.extract_tb(error.__traceback__)
-    place = f"{frames[-1].filename}, line {frames[-1].lineno}"
-    _log.warning("The tool %s raised %s at %s.", call["name"], kind, place)
+    kind = type(error).__name__
+    _log.warning("The tool %s raised %s at %s:%s.", call["name"], kind, last.filename, last.lineno)
     return failed(call, f"It raised {kind}.")
 
 
