@@ -119,9 +119,9 @@ def test_a_pharmacist_signs_in_reviews_a_file_with_a_typed_allergy_and_signs_out
 
 
 def test_live_labels_fail_are_asked_again_and_open_at_the_deciding_words(browser, tmp_path):
-    ban = "Velotrazine is contraindicated if eGFR is below 30 mL/min/1.73 m 2."
-    first = f"Take 5 mg of velotrazine once daily {HTML} if CYP2C9 is *2/*3."
-    section = f"2.1 Adults {first} Take velotrazine with food. 2.2 Storage Keep the bottle shut."
+    ban = "Metformin is contraindicated if eGFR is below 30 mL/min/1.73 m 2."
+    first = f"Take 5 mg of metformin once daily {HTML} if CYP2C9 is *2/*3."
+    section = f"2.1 Adults {first} Take metformin with food. 2.2 Storage Keep the bottle shut."
     bans = " ".join(f"Do not give it within {n} days of procedure {n}." for n in range(2, 9))
     rows = [
         ["Creatinine clearance", "Loading dose", "Interval", "Route", "Maintenance dose"],
@@ -130,7 +130,7 @@ def test_live_labels_fail_are_asked_again_and_open_at_the_deciding_words(browser
     ]
     table = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
     label = record(
-        "velotrazine",
+        "metformin",
         dosage_and_administration=[section],
         dosage_and_administration_table=[f"<table>{table}</table>"],
         contraindications=[f"{bans} {ban}"],
@@ -141,7 +141,7 @@ def test_live_labels_fail_are_asked_again_and_open_at_the_deciding_words(browser
         tab(browser, server.url, viewport={"width": 320, "height": 480}) as page,
     ):
         openfda.fail(403, times=1000)
-        ask(page, f"What dose of velotrazine? {HTML}")
+        ask(page, f"What dose of metformin? {HTML}")
         reaches(page, "Failed")
         expect(page.locator(".stopped .badge").first).to_contain_text("Source unavailable")
         openfda.recover()
@@ -156,7 +156,7 @@ def test_live_labels_fail_are_asked_again_and_open_at_the_deciding_words(browser
         expect(page.locator(":is(main, dialog) :is(img, b)")).to_have_count(0)
         press(page, "Close")
 
-        type_in(page.get_by_label("Follow-up question"), "Velotrazine maintenance dose, CrCl 45?")
+        type_in(page.get_by_label("Follow-up question"), "Metformin maintenance dose, CrCl 45?")
         page.keyboard.press("Enter")
         cell = page.locator("#outcome").get_by_role("cell", name="4 mg (applies here)")
         cell.locator("xpath=ancestor::figure").scroll_into_view_if_needed()
@@ -168,7 +168,7 @@ def test_live_labels_fail_are_asked_again_and_open_at_the_deciding_words(browser
         expect(page.locator(".label-rows tr", has_text="4 mg").locator("td")).to_have_text(rows[1])
 
         page.goto("/")
-        paste_in(page.locator("#patient"), "70 F, eGFR 60 (fell to 24). Velotrazine 5 mg daily")
+        paste_in(page.locator("#patient"), "70 F, eGFR 60 (fell to 24). Metformin 5 mg daily")
         ask(page, "Review this regimen.")
         expect(page.locator(".grid button").first).to_have_text("◇May be contraindicated")
         press(page.locator(".finding.possible"), "Open label")
