@@ -6,7 +6,7 @@ import re
 import threading
 from collections.abc import AsyncGenerator, Generator, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from athena_r1.core.configuration import read_layers
 from athena_r1.core.errors import InputError
@@ -20,6 +20,9 @@ from athena_r1.service.info import describe
 from athena_r1.service.mapping import lettered, map_to_option, turns_of
 from athena_r1.service.reporting import chunks, report_on
 from athena_r1.service.streams import Start, async_events, events, ignore, wait
+
+if TYPE_CHECKING:
+    from langchain_core.tools import BaseTool
 
 _FILE_NAME = re.compile(
     r"[^\n]{1,500}\.(?:(?:nd)?json|jsonl|ya?ml|csv|tsv|txt|xlsx)", re.IGNORECASE
@@ -133,6 +136,15 @@ class AthenaR1:
         With a `patient`, also the serious findings that the text leaves out.
         """
         return wait(check(self._service, text, _as_given(patient)))
+
+    def as_tool(self, **options: Any) -> "BaseTool":
+        """This agent as the LangChain tool `consult`, with options of `answer` for every call.
+
+        Its text has the status, marks and gaps, and its artifact has the same as data.
+        """
+        from athena_r1.service.as_tool import consult_tool
+
+        return consult_tool(self._service, {"call_agent": False, **options})
 
     def map_to_option(
         self,

@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from athena_r1 import __version__
-from athena_r1.cli import ask, checking, doctor, labels, research, serve, threads, tools
+from athena_r1.cli import ask, checking, doctor, labels, mcp, research, serve, threads, tools
 from athena_r1.cli.invocation import Invocation, command
 from athena_r1.cli.output import BAD_INPUT, Output
 
@@ -52,6 +52,7 @@ app.add_typer(labels.app)
 app.add_typer(tools.app)
 app.add_typer(threads.app)
 command(app)(serve.serve)
+command(app)(mcp.mcp)
 research.add_commands(app)
 command(app)(doctor.doctor)
 command(app)(info)

@@ -8,13 +8,13 @@ from athena_r1.cli.consultation import conclude
 from athena_r1.cli.invocation import Invocation, report_failure
 from athena_r1.cli.progress import Progress
 from athena_r1.cli.reports import ReportOrder
-from athena_r1.cli.unread import unread_in
 from athena_r1.core.configuration import validated
 from athena_r1.core.errors import AthenaError
 from athena_r1.core.events import RoundEvent
 from athena_r1.core.options import RunOptions
 from athena_r1.core.result import AnswerResult
 from athena_r1.core.rows import Row, read_rows
+from athena_r1.core.unread import unread_in
 from athena_r1.service.streams import Start, wait
 
 _COLUMNS = ("question", "patient")
@@ -54,7 +54,9 @@ def ask_each(
             statuses.append(report_failure(call.out, error, question=asked))
             continue
         statuses.append(conclude(call, result, order, evidence=evidence, question=asked))
-        if isinstance(patient, str) and (unread := unread_in(result, patient, "this row")):
+        if isinstance(patient, str) and (
+            unread := unread_in(result.understood, patient, "this row")
+        ):
             call.out.aside(f"\n{unread}")
     return min(filter(None, statuses), default=0)
 

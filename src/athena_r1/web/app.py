@@ -19,7 +19,7 @@ from athena_r1 import __version__
 from athena_r1.core.errors import AthenaError
 from athena_r1.service import Service
 from athena_r1.service.info import describe
-from athena_r1.web import checking, failures, threads
+from athena_r1.web import checking, failures, mcp, threads
 from athena_r1.web.agui import routes as agui
 from athena_r1.web.guard import LOCKED_DOWN, Guard
 from athena_r1.web.openai import routes as openai
@@ -45,7 +45,7 @@ def create_app(service: Service, settings: ServerSettings) -> FastAPI:
     )
     app.state.service, app.state.settings = service, settings
     app.state.runner, app.state.started_at = Runner(settings.ATHENA_MAX_RUNS), time.time()
-    for router in (_pages, threads.router, checking.router, agui.router, openai.router):
+    for router in (_pages, threads.router, checking.router, agui.router, openai.router, mcp.router):
         app.include_router(router)
     app.mount("/static", StaticFiles(directory=_PAGE))
     app.mount("/docs", StaticFiles(packages=[("fastapi_offline", "static")]))

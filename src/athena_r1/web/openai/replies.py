@@ -17,13 +17,16 @@ _LINE_CHARACTERS = 200
 
 
 class Reply:
-    def __init__(self, model: str, thread_id: str | None, include_usage: bool) -> None:
+    def __init__(
+        self, model: str, thread_id: str | None, include_usage: bool, ignored: list[str]
+    ) -> None:
         self._include_usage = include_usage
         self._head = {
             "id": f"chatcmpl-{uuid.uuid4().hex}",
             "created": int(time.time()),
             "model": model,
             "thread_id": thread_id,
+            **({"ignored": ignored} if ignored else {}),
         }
 
     def whole(self, result: AnswerResult) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from athena_r1.core.errors import InputError
 from athena_r1.core.result import AnswerResult
@@ -17,6 +17,18 @@ from athena_r1.web.openai.background import background_reply
 from athena_r1.web.openai.replies import FINAL, Reply
 
 router = APIRouter(prefix="/v1", tags=["OpenAI-compatible"])
+
+# Clients send these by habit, and none changes the form of a reply. `stop` is among them because
+# an answer that was cut short would lose its warnings.
+_IGNORED = (
+    "tools",
+    "functions",
+    "stop",
+    "presence_penalty",
+    "frequency_penalty",
+    "logit_bias",
+    "logprobs",
+)
 
 
 class Part(BaseModel):
@@ -41,6 +53,8 @@ class StreamOptions(BaseModel):
 
 
 class Completion(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
     model: str | None = None
     messages: list[Message]
     temperature: float | None = Field(None, ge=0, le=2)
@@ -58,6 +72,26 @@ class Completion(BaseModel):
         given = self.model_dump(include={"temperature", "top_p", "seed"})
         given["max_new_tokens"] = self.max_completion_tokens or self.max_tokens
         return {name: value for name, value in given.items() if value is not None}
+
+    def ignored(self) -> list[str]:
+        return [name for name in _IGNORED if getattr(self, name, None)]
+
+    def check_form(self) -> None:
+        """A client that demands another form would fail on our Markdown, or misread it."""
+        form = getattr(self, "response_format", None) or "text"
+        if (form.get("type") if isinstance(form, dict) else form) != "text":
+            raise InputError(
+                "The answer is checked Markdown, so `response_format` can only be text. "
+                "For the same as data, use POST /threads, or the tool `consult` at /mcp."
+            )
+        for name in ("tool_choice", "function_call"):
+            if (getattr(self, name, None) or "auto") not in ("auto", "none"):
+                raise InputError(
+                    f"This model never calls a client's tools, so `{name}` can only be auto or "
+                    "none. To use it beside other tools, connect your agent to /mcp."
+                )
+        if (getattr(self, "modalities", None) or ["text"]) != ["text"]:
+            raise InputError("The answer is text, so `modalities` can only be that.")
 
 
 @router.get("/models")
@@ -84,6 +118,7 @@ async def complete(body: Completion, call: Caller) -> Response:
             return sse.EventStream(reply.at_once(result))
         return JSONResponse(reply.whole(result))
 
+    body.check_form()
     chat = Chat.of((message.role, message.said) for message in body.messages)
     thread = call.user.new_thread()
     start = call.service.ask(
@@ -117,7 +152,7 @@ async def _reported(call: Call, result: AnswerResult, sampling: dict[str, Any]) 
 
 def _reply(call: Call, body: Completion, thread_id: str | None) -> Reply:
     include_usage = bool(body.stream_options and body.stream_options.include_usage)
-    return Reply(call.settings.ATHENA_MODEL_ID, thread_id, include_usage)
+    return Reply(call.settings.ATHENA_MODEL_ID, thread_id, include_usage, body.ignored())
 
 
 def _model(call: Call) -> dict[str, Any]:

@@ -1,0 +1,67 @@
+"""A consult as a LangChain tool, for someone else's agent."""
+
+import asyncio
+from collections.abc import Iterator, Mapping
+from concurrent.futures import Future
+from contextlib import contextmanager
+from contextvars import Context
+from typing import Any
+
+from langchain_core.tools import BaseTool, StructuredTool, ToolException
+
+from athena_r1.core.configuration import validated
+from athena_r1.core.errors import AthenaError
+from athena_r1.core.options import RunOptions
+from athena_r1.core.result import AnswerResult
+from athena_r1.service.replies import (
+    CONSULT,
+    ConsultReply,
+    Question,
+    consult_reply,
+    failure_text,
+    is_failure,
+)
+from athena_r1.service.service import Service
+from athena_r1.service.streams import ignore, wait
+
+
+def consult_tool(service: Service, options: Mapping[str, Any]) -> BaseTool:
+    validated(RunOptions, options)
+
+    def start(question: str, patient: Any) -> Future[AnswerResult]:
+        # In the caller's context, LangGraph would take our graph for a subgraph of theirs: store
+        # it in their checkpoints, and stream our model's unchecked words to their user.
+        return Context().run(service.ask(question, options, patient=patient), ignore)
+
+    def consult(question: str, patient: Any = None) -> tuple[str, ConsultReply]:
+        with _as_tool_failure():
+            return _told(wait(start(question, patient)), patient)
+
+    async def aconsult(question: str, patient: Any = None) -> tuple[str, ConsultReply]:
+        with _as_tool_failure():
+            return _told(await asyncio.wrap_future(start(question, patient)), patient)
+
+    return StructuredTool(
+        name="consult",
+        description=CONSULT,
+        args_schema=Question,
+        func=consult,
+        coroutine=aconsult,
+        response_format="content_and_artifact",
+        handle_tool_error=True,
+    )
+
+
+def _told(result: AnswerResult, patient: Any) -> tuple[str, ConsultReply]:
+    reply = consult_reply(result, patient)
+    if is_failure(reply):
+        raise ToolException(reply["answer"])
+    return reply["answer"], reply
+
+
+@contextmanager
+def _as_tool_failure() -> Iterator[None]:
+    try:
+        yield
+    except AthenaError as error:
+        raise ToolException(failure_text(error)) from error
