@@ -52,6 +52,31 @@ def test_a_completion_is_the_checked_answer_with_the_tokens_really_used():
     assert "CallAgent" not in json.dumps(model.bodies[0]["tools"])
 
 
+def test_another_form_of_reply_is_refused_and_a_field_without_effect_is_named():
+    tools = [{"type": "function", "function": {"name": "lookup"}}]
+    demands = [
+        ("response_format", {"type": "json_object"}),
+        ("response_format", {"type": "json_schema", "json_schema": {"name": "a", "schema": {}}}),
+        ("tool_choice", "required"),
+        ("tool_choice", tools[0]),
+        ("function_call", {"name": "lookup"}),
+        ("modalities", ["text", "audio"]),
+    ]
+    with serving_model(LOOK_UP) as (server, model):
+        for name, value in demands:
+            with pytest.raises(openai.BadRequestError, match=f"`{name}` can only be"):
+                complete(server, tools=tools, **{name: value})
+        assert not model.bodies
+        title = user('### Task:\nGive {"title": …}\n<chat_history>\nUSER: Metformin dose?')
+        titled = complete(server, title, response_format={"type": "json_object"})
+        habits = {"tool_choice": "auto", "stop": ["\n"], "presence_penalty": 0}
+        reply = complete(server, tools=tools, response_format={"type": "text"}, **habits)
+
+    assert json.loads(titled.choices[0].message.content) == {"title": "Metformin dose?"}
+    assert reply.ignored == ["tools", "stop"]
+    assert "Guidelines, recalls and market status" in reply.choices[0].message.content
+
+
 def test_a_forced_answer_finishes_with_length():
     with serving_model(LOOK_UP, max_round=1) as (server, _):
         assert complete(server).choices[0].finish_reason == "length"

@@ -23,7 +23,7 @@ def mcp(call: Invocation) -> None:
     server = server_for(Caller(call.service))
     if sys.stdin.isatty():
         call.out.aside(
-            "This command is for an assistant to start: see docs/mcp.md. Ctrl-D ends it."
+            "An assistant starts this command: see docs/mcp.md. Ctrl-D ends it."
         )
 
     async def serve() -> None:

@@ -1,10 +1,11 @@
 """The tools that need no graph, and so store nothing."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import Any, cast
 
 from athena_r1.core.blocking import off_loop
-from athena_r1.core.blocks import Block, Sources, cited_by, listing, notice
+from athena_r1.core.blocks import Block, Sources, cited_by, notice
 from athena_r1.core.errors import InputError
 from athena_r1.core.markdown import as_markdown, bottom_line_of
 from athena_r1.core.records import Claim, Evidence, Extract, Gap, Review, ToolResult
@@ -34,6 +35,7 @@ from athena_r1.tools.context import CallContext
 from athena_r1.tools.labels.extra import CHECK_INTERACTIONS
 
 _PAGE = 6_000  # characters
+_MOST_STATEMENTS = 80
 _NO_PROOF = "A match is no proof that a statement is right for a patient."
 
 
@@ -52,7 +54,7 @@ async def reply_to(given: Arguments, bench: Workbench) -> Reply:
             return _looked_up(read)
         case Sum():
             worked = await _run(bench, FORMULAS[given.formula]["name"], given.inputs)
-            return reply("ok", [worked["content"]], [], worked["evidence"])
+            return reply("completed", [worked["content"]], [], worked["evidence"])
     raise TypeError(type(given))
 
 
@@ -66,13 +68,17 @@ async def _run(
     return result
 
 
+def _status_of(result: ToolResult) -> Status:
+    return "completed" if result["status"] == "ok" else cast(Status, result["status"])
+
+
 def _looked_up(result: ToolResult) -> Reply:
     """What our own model would be shown, with any gap or remark for which that had no room."""
     content, evidence = result["content"], result["evidence"]
     gaps = [gap for gap in result["gaps"] if gap["what"] not in content]
     remarks = [remark for remark in result["remarks"] if remark not in content]
     below = as_markdown([*gaps_block(gaps), _sources(evidence, remarks)])
-    return reply(cast(Status, result["status"]), [content, below], result["gaps"], evidence)
+    return reply(_status_of(result), [content, below], result["gaps"], evidence)
 
 
 async def _review(given: Regimen, bench: Workbench) -> ReviewReply:
@@ -101,7 +107,7 @@ async def _review(given: Regimen, bench: Workbench) -> ReviewReply:
     blocks = Frame(unknown, read, gaps, result["remarks"], evidence).around(body)
     findings = review.get("findings", [])
     ids = [*(id for one in findings for id in one["evidence"]), *cited_by(blocks)]
-    status = cast(Status, result["status"])
+    status = _status_of(result)
     return {
         **reply(status, [fitted(blocks), unread], gaps, cited(ids, result["evidence"])),
         "bottom_line": bottom_line_of(blocks),
@@ -111,6 +117,11 @@ async def _review(given: Regimen, bench: Workbench) -> ReviewReply:
 
 async def _check(text: str, bench: Workbench) -> CheckReply:
     result = await check_text(text, None, bench)
+    if len(result.claims) > _MOST_STATEMENTS:
+        raise InputError(
+            f"The text has {len(result.claims):,} statements, and one result holds "
+            f"{_MOST_STATEMENTS}. Check it in parts, each of which names its drugs."
+        )
     evidence = {item["id"]: item for item in result.evidence}
     worst_first = sorted(
         result.claims, key=lambda one: (not one["is_loud"], one["verdict"] == "supported")
@@ -122,7 +133,7 @@ async def _check(text: str, bench: Workbench) -> CheckReply:
         *gaps_block(result.gaps),
         _sources(result.evidence, [*result.remarks, _NO_PROOF]),
     ]
-    status = _status(result.claims, result.gaps)
+    status = _status_of_check(result.claims, result.gaps)
     return {
         **reply(status, [as_markdown(blocks)], result.gaps, cited(ids, result.evidence)),
         "claims": [
@@ -132,10 +143,10 @@ async def _check(text: str, bench: Workbench) -> CheckReply:
     }
 
 
-def _status(claims: Sequence[MarkedClaim], gaps: Sequence[Gap]) -> Status:
+def _status_of_check(claims: Sequence[MarkedClaim], gaps: Sequence[Gap]) -> Status:
     """If no statement met a label, why not."""
     if any(one["evidence"] for one in claims):
-        return "ok"
+        return "completed"
     reasons = {gap["why"] for gap in gaps}
     if "unavailable" in reasons:
         return "unavailable"
@@ -150,13 +161,15 @@ def _tally(claims: Sequence[MarkedClaim]) -> Block:
 
 def _verdicts(claims: Sequence[MarkedClaim], evidence: Mapping[str, Evidence]) -> Iterator[Block]:
     """Every statement has its mark, and its passages while there is room."""
-    room = LONGEST_ANSWER - sum(len(one["text"]) + len(one["reason"]) for one in claims)
-    for claim in claims:
-        yield listing(claim["mark"], [f"“{claim['text']}” {claim['reason']}"])
-        extract = Extract(
-            evidence=claim["evidence"], heading="", caption="", score=0, essential=False
+    lines = [notice(one["mark"], f"“{one['text']}” {one['reason']}") for one in claims]
+    room = LONGEST_ANSWER - len(as_markdown(lines))
+    for claim, line in zip(claims, lines, strict=True):
+        yield line
+        extracts = (
+            Extract(evidence=list(ids), heading="", caption="", score=0, essential=False)
+            for _, ids in groupby(claim["evidence"], lambda id: evidence[id]["drug"])
         )
-        quoted = citation.quotations([extract], evidence)
+        quoted = citation.quotations(extracts, evidence)
         if (size := len(as_markdown(quoted))) <= room:
             room -= size
             yield from quoted

@@ -132,7 +132,7 @@ async def _call(
         reply = await _reply(validated(tool.arguments, given), caller, progress)
     except AthenaError as error:
         return _result(failure_text(error), is_error=True)
-    except Exception:
+    except Exception:  # noqa: BLE001
         _log.exception("Unexpected failure")
         text = failure_text("The server failed unexpectedly. Its log says where.")
         return _result(text, is_error=True)

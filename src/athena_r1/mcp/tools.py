@@ -1,4 +1,4 @@
-"""The tools as an assistant sees them. What does their work is imported when one is first called."""
+"""The tools as an assistant sees them. Listing them loads no label and no graph."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -56,7 +56,7 @@ Skip = Annotated[int, Field(ge=0, description="To read on: the number that the l
 
 
 class Text(Arguments):
-    text: str = Field(description="Prose of up to 20,000 characters, which names its drugs.")
+    text: str = Field(description="Up to 80 statements, in prose that names its drugs.")
 
 
 class Regimen(Arguments):

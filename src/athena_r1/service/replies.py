@@ -39,7 +39,7 @@ Status = Literal[
     "needs_input",
     "paused",
     "failed",
-    "ok",
+    "completed",  # beside a contraindication, "ok" would mislead
     "not_found",
     "silent",
     "unavailable",
