@@ -6,7 +6,7 @@ from langchain_core.language_models.fake_chat_models import FakeMessagesListChat
 from langchain_core.messages import AIMessage
 from langgraph.checkpoint.memory import InMemorySaver
 
-from athena_r1.core.blocks import Block, FindingBlock, Quotation
+from athena_r1.core.blocks import FindingBlock, Quotation
 from athena_r1.evidence.layout import gaps_block
 from athena_r1.service.replies import LONGEST_ANSWER, fitted
 from support.consults import QUESTION, by_agent, dosage, quoting, scripted
@@ -56,7 +56,9 @@ def test_a_failure_is_an_error_for_the_parent_to_read_and_a_patient_is_never_a_f
     (path := tmp_path / "patient.txt").write_text("eGFR 22")
     with scripted([failure(400)]) as (agent, _):
         asked = [{"question": QUESTION}, {"question": QUESTION, "patient": str(path)}]
-        outage, refusal = parent_of(agent.as_tool(), *asked).invoke({"messages": "Hi"})["messages"][2:4]
+        outage, refusal = parent_of(agent.as_tool(), *asked).invoke({"messages": "Hi"})["messages"][
+            2:4
+        ]
 
     assert (outage.status, refusal.status) == ("error", "error")
     assert outage.content.startswith("Status: failed.")

@@ -277,7 +277,9 @@ def test_the_command_prints_only_the_protocol_and_a_cancelled_consult_pauses(tmp
             send(request("tools/call", 2, name="consult", arguments={"question": QUESTION}))
             assert held.reached.wait(60)
             process.send_signal(signal.SIGUSR1)
-            send({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 2}})
+            send(
+                {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 2}}
+            )
             with closing(Service([{"database": database[1]}])) as service:
                 eventually(lambda: service.threads().result()[0]["status"] == "paused")
             send(request("ping", 3))

@@ -22,12 +22,10 @@ def mcp(call: Invocation) -> None:
 
     server = server_for(Caller(call.service))
     if sys.stdin.isatty():
-        call.out.aside(
-            "An assistant starts this command: see docs/mcp.md. Ctrl-D ends it."
-        )
+        call.out.aside("An assistant starts this command: see docs/mcp.md. Ctrl-D ends it.")
 
     async def serve() -> None:
-        async with stdio_server(stdout=anyio.wrap_file(protocol)) as streams:
-            await server.run(*streams, server.create_initialization_options())
+        async with stdio_server(stdout=anyio.wrap_file(protocol)) as (reading, writing):
+            await server.run(reading, writing, server.create_initialization_options())
 
     anyio.run(serve)

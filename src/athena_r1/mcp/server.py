@@ -146,7 +146,12 @@ async def _reply(given: Arguments, caller: Caller, progress: _Progress) -> Reply
         start = caller.service.ask(
             given.question, {}, thread_id=caller.new_thread(), patient=given.patient
         )
-        return consult_reply(await caller.attend(lambda: start(progress.listen)), given.patient)
+        try:
+            result = await caller.attend(lambda: start(progress.listen))
+        except AthenaError as error:
+            if (result := error.result) is None:
+                raise
+        return consult_reply(result, given.patient)
 
     async def job(runs: "Runs") -> Reply:
         from athena_r1.mcp.replies import reply_to

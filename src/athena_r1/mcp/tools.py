@@ -47,7 +47,8 @@ SECTIONS = {
 }
 
 if TYPE_CHECKING:
-    Formula = Section = str
+    Formula = str
+    Section = str
 else:
     Formula, Section = Literal[*FORMULAS], Literal[*SECTIONS]
 

@@ -19,7 +19,6 @@ from athena_r1.service.replies import (
     Question,
     consult_reply,
     failure_text,
-    is_failure,
 )
 from athena_r1.service.service import Service
 from athena_r1.service.streams import ignore, wait
@@ -54,8 +53,6 @@ def consult_tool(service: Service, options: Mapping[str, Any]) -> BaseTool:
 
 def _told(result: AnswerResult, patient: Any) -> tuple[str, ConsultReply]:
     reply = consult_reply(result, patient)
-    if is_failure(reply):
-        raise ToolException(reply["answer"])
     return reply["answer"], reply
 
 
@@ -64,4 +61,5 @@ def _as_tool_failure() -> Iterator[None]:
     try:
         yield
     except AthenaError as error:
-        raise ToolException(failure_text(error)) from error
+        text = consult_reply(error.result, None)["answer"] if error.result else failure_text(error)
+        raise ToolException(text) from error
