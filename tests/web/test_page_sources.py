@@ -118,26 +118,26 @@ def test_a_pharmacist_signs_in_reviews_a_file_with_a_typed_allergy_and_signs_out
         assert page.evaluate("sessionStorage.length") == 0
 
 
-def test_live_labels_fail_are_asked_again_and_open_at_the_deciding_words(browser, tmp_path):
-    ban = "Metformin is contraindicated if eGFR is below 30 mL/min/1.73 m 2."
+def test_live_labels_fail_are_asked_again_and_open_at_the_deciding_words(browser):
+    ban = "eGFR below 30 mL/min/1.73 m 2."
     first = f"Take 5 mg of metformin once daily {HTML} if CYP2C9 is *2/*3."
     section = f"2.1 Adults {first} Take metformin with food. 2.2 Storage Keep the bottle shut."
-    bans = " ".join(f"Do not give it within {n} days of procedure {n}." for n in range(2, 9))
+    bans = " ".join(f"• A transplant of kind {n} within the last {n} years." for n in range(2, 20))
     rows = [
-        ["Creatinine clearance", "Loading dose", "Interval", "Route", "Maintenance dose"],
-        ["30 to 60 mL/min", "see text", "daily", "oral", "4 mg"],
-        ["&lt;30 mL/min", "see text", "daily", "oral", "2 mg"],
+        ["Maintenance dose", "Loading dose", "Interval", "Route", "Creatinine clearance"],
+        ["4 mg", "see text", "daily", "oral", "30 to 60 mL/min"],
+        ["2 mg", "see text", "daily", "oral", "&lt;30 mL/min"],
     ]
     table = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
     label = record(
         "metformin",
         dosage_and_administration=[section],
         dosage_and_administration_table=[f"<table>{table}</table>"],
-        contraindications=[f"{bans} {ban}"],
+        contraindications=[f"Metformin is contraindicated in patients with: {bans} • {ban}"],
     )
     with (
         OpenFda([label]) as openfda,
-        serving(labels="live", openfda_url=openfda.url, home=tmp_path) as server,
+        serving(labels="live", openfda_url=openfda.url) as server,
         tab(browser, server.url, viewport={"width": 320, "height": 480}) as page,
     ):
         openfda.fail(403, times=1000)
@@ -152,20 +152,21 @@ def test_live_labels_fail_are_asked_again_and_open_at_the_deciding_words(browser
         expect(page.locator("#asked")).to_contain_text(HTML)
         press(quotation, "Open label")
         expect(page.locator(".label-text")).to_have_text(section)
-        expect(page.locator("dialog mark")).to_contain_text(first)
+        expect(page.locator("dialog mark")).to_have_text(first)
         expect(page.locator(":is(main, dialog) :is(img, b)")).to_have_count(0)
         press(page, "Close")
 
         type_in(page.get_by_label("Follow-up question"), "Metformin maintenance dose, CrCl 45?")
         page.keyboard.press("Enter")
-        cell = page.locator("#outcome").get_by_role("cell", name="4 mg (applies here)")
+        cell = page.locator("#outcome").get_by_role("cell", name="30 to 60 mL/min (applies here)")
         cell.locator("xpath=ancestor::figure").scroll_into_view_if_needed()
         expect(cell).to_be_in_viewport(ratio=0.9)
         assert fits(page)
         press(cell.locator("xpath=ancestor::figure"), "Open label")
-        expect(page.locator("dialog mark")).to_have_text("4 mg")
+        expect(page.locator("dialog mark")).to_have_text("30 to 60 mL/min")
         expect(page.locator("dialog mark")).to_be_in_viewport()
-        expect(page.locator(".label-rows tr", has_text="4 mg").locator("td")).to_have_text(rows[1])
+        last_row = page.locator(".label-rows tr").last.locator("td")
+        expect(last_row).to_have_text([*rows[2][:-1], "<30 mL/min"])
 
         page.goto("/")
         paste_in(page.locator("#patient"), "70 F, eGFR 60 (fell to 24). Metformin 5 mg daily")
