@@ -107,11 +107,8 @@ def test_the_search_ahead_is_called_off_and_keeps_its_failure_to_itself(ending, 
     monkeypatch.setattr(safety_net, "expect_items", failing)
     monkeypatch.setattr(threading, "excepthook", escaped.append)
     bench, options = Workbench(Settings(**OFFLINE)), RunOptions()
-    state = {
-        "trace": [],
-        "calls": [{"id": "1", "name": DOSAGE, "arguments": {"drug_name": "metformin"}}],
-    }
-    asyncio.run(safety_net.prepare_review(state, options, bench))
+    first = [{"id": "1", "name": DOSAGE, "arguments": {"drug_name": "metformin"}}]
+    asyncio.run(safety_net.prepare_review(first, [], options, bench))
     assert began.wait(60)
     threads[0].join()
     assert asked[0]()

@@ -20,6 +20,7 @@ ModelT = TypeVar("ModelT", bound=BaseModel)
 VARIABLES = {
     "ATHENA_BACKEND": "backend",
     "ATHENA_MODEL_PATH": "model",
+    "ATHENA_OTHER_MODELS": "other_models",
     "VLLM_URL": "vllm_url",
     "ATHENA_BASE_URL": "base_url",
     "ATHENA_CHAT_MODEL": "chat_model",

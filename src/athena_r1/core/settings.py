@@ -10,6 +10,7 @@ import platformdirs
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     SecretStr,
@@ -59,12 +60,20 @@ def _web_address(address: str) -> str:
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 
 
+def _listed(names: object) -> object:
+    return [name.strip() for name in names.split(",") if name.strip()] if isinstance(names, str) else names
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
 
     backend: Backend = Backend.QUOTES
     nested_backend: Backend | None = None
     model: str | None = None
+    other_models: Names = ()  # that a run of the graph may choose instead
     vllm_url: WebAddress | None = None
     base_url: WebAddress | None = None
     chat_model: ChatModel | None = None

@@ -29,6 +29,7 @@ class QuestionEntry(TypedDict):
     # Shown to a model in place of `text`. Its assistant turns are never read as patient facts.
     transcript: NotRequired[str]
     task: NotRequired[str]  # a child's task alone
+    record_key: NotRequired[str]  # equal for records that were read alike
 
 
 def as_shown(question: QuestionEntry) -> str:
@@ -58,6 +59,7 @@ class ThoughtEntry(TypedDict):
     answer: str | None  # free of markup; None while the work goes on
     usage: Usage
     by_code: NotRequired[bool]  # a round of reading that was made for the model
+    given: NotRequired[bool]  # an assistant's earlier turn, which came with the input
     message: NotRequired[dict[str, Any]]  # a chat provider's own, to go back to it whole
 
 
@@ -78,6 +80,8 @@ class NoteEntry(TypedDict):
     text: str
     round: int
     key: str
+    message_id: NotRequired[str]  # if it came as an edit of `messages`
+    patient: NotRequired[dict[str, Any]]  # an edited record, of which `text` is a rendering
 
 
 class NoticeEntry(TypedDict):

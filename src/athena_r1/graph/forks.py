@@ -2,11 +2,11 @@
 
 import time
 
-from langchain_core.messages import HumanMessage
-
 from athena_r1.core.errors import InputError
 from athena_r1.core.ledger import latest_turn, made_rounds, results_in
 from athena_r1.core.trace import Entry, NoteEntry
+from athena_r1.nodes.edits import since_the_question
+from athena_r1.nodes.story import is_a_step
 from athena_r1.nodes.results import tools_that_ran
 from athena_r1.nodes.state import MAIN_AGENT, Compaction, State, Update, opening
 
@@ -28,12 +28,10 @@ def forked_state(state: State, round: int, note: str | None) -> Update:
         kept.append(NoteEntry(kind="note", text=note, round=round + 1, key=f"fork-{len(kept)}"))
 
     start = opening(MAIN_AGENT, state["allowance"], time.time())
-    asked_at = max(
-        i for i, message in enumerate(state["messages"]) if isinstance(message, HumanMessage)
-    )
+    asked_at = len(state["messages"]) - len(since_the_question(state))
     return {
         **start,
-        "messages": state["messages"][: asked_at + 1],
+        "messages": [one for one in state["messages"][: asked_at + 1] if not is_a_step(one)],
         "question_id": state["question_id"],
         "trace": kept,
         "round": round,

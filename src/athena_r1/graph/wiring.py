@@ -4,12 +4,14 @@ from functools import partial
 from typing import Any
 
 from langgraph.graph import END, START, StateGraph
-from langgraph.graph.state import CompiledStateGraph
 from langgraph.store.base import BaseStore
 from langgraph.types import Checkpointer
 
 from athena_r1.core.configuration import load_settings, read_layers
 from athena_r1.core.options import RunOptions
+from athena_r1.graph.compiled import Graph as Graph
+from athena_r1.graph.model_choice import ModelChoice
+from athena_r1.graph.steps import Step, branch, delegation, step
 from athena_r1.nodes.begin import begin
 from athena_r1.nodes.call_tool import CallInput, call_tool
 from athena_r1.nodes.consult import consult
@@ -25,7 +27,6 @@ from athena_r1.subagents.assignment import ChildInput, ChildState, delegate, rec
 from athena_r1.subagents.report import ChildOutput, report
 
 Builder = StateGraph[Any, RunOptions, Any, Any]
-Graph = CompiledStateGraph[Any, RunOptions, Any, Any]
 
 # Budgets end a run, so LangGraph's own limit on steps must never come first.
 _MAX_STEPS = 1_000_000
@@ -42,44 +43,42 @@ def build_graph(
 
 
 def wire(bench: Workbench, checkpointer: Checkpointer, store: BaseStore | None) -> Graph:
-    builder: Builder = StateGraph(State, RunOptions, input_schema=Input, output_schema=Output)
-    builder.add_node("begin", partial(begin, bench=bench))
-    _add_loop(builder, bench, level=0, last_step="verify")
-    builder.add_node("verify", partial(verify, bench=bench), destinations=(END, "think", "consult"))
-    graph = builder.compile(checkpointer, store=store, name="athena-r1")
+    models = ModelChoice(bench)
+    builder: Builder = StateGraph(State, models.options, input_schema=Input, output_schema=Output)
+    builder.add_node("begin", step(begin, models))
+    _add_loop(builder, models, level=0, last_step="verify")
+    builder.add_node("verify", step(verify, models), destinations=(END, "think", "consult"))
+    graph = Graph.of(builder.compile(checkpointer, store=store, name="athena-r1"), models)
     return graph.with_config(recursion_limit=_MAX_STEPS)
 
 
-def _child(bench: Workbench, level: int) -> Graph:
+def _child(models: ModelChoice, level: int) -> Step:
     builder: Builder = StateGraph(
         ChildState, RunOptions, input_schema=ChildInput, output_schema=ChildOutput
     )
     builder.add_node("begin", receive)
-    _add_loop(builder, bench, level, last_step="report")
+    _add_loop(builder, models, level, last_step="report")
     builder.add_node("report", report)
     builder.add_edge("report", END)
-    return builder.compile(name="subagent")
+    return delegation(Graph.of(builder.compile(name="subagent"), models))
 
 
-def _add_loop(builder: Builder, bench: Workbench, level: int, last_step: str) -> None:
+def _add_loop(builder: Builder, models: ModelChoice, level: int, last_step: str) -> None:
     branches = ["retrieve", "call_tool"]
-    builder.add_node("retrieve", partial(retrieve, bench=bench), input_schema=CallInput)
-    builder.add_node("call_tool", partial(call_tool, bench=bench), input_schema=CallInput)
-    if level < bench.settings.max_agent_level:
-        builder.add_node("subagent", _child(bench, level + 1))
+    builder.add_node("retrieve", branch(retrieve, models), input_schema=CallInput)
+    builder.add_node("call_tool", branch(call_tool, models), input_schema=CallInput)
+    if level < models.default.settings.max_agent_level:
+        builder.add_node("subagent", _child(models, level + 1))
         branches.append("subagent")
     sent_to = (*branches, "consult", "integrate")
-    builder.add_node(
-        "think", partial(think, bench=bench, delegate=delegate), destinations=(*sent_to, "finish")
-    )
-    builder.add_node(
-        "dispatch", partial(dispatch, bench=bench, delegate=delegate), destinations=sent_to
-    )
-    builder.add_node(integrate, destinations=("think", "dispatch", "consult"))
-    builder.add_node(consult, destinations=("think", "dispatch", "finish"))
-    builder.add_node(finish, destinations=(last_step, "think"))
+    thinking, sending = partial(think, delegate=delegate), partial(dispatch, delegate=delegate)
+    builder.add_node("think", step(thinking, models), destinations=(*sent_to, "finish"))
+    builder.add_node("dispatch", step(sending, models), destinations=sent_to)
+    builder.add_node("integrate", step(integrate), destinations=("think", "dispatch", "consult"))
+    builder.add_node("consult", step(consult), destinations=("think", "dispatch", "finish"))
+    builder.add_node("finish", step(finish), destinations=(last_step, "think"))
 
     builder.add_edge(START, "begin")
     builder.add_edge("begin", "think")
-    for branch in branches:
-        builder.add_edge(branch, "integrate")
+    for name in branches:
+        builder.add_edge(name, "integrate")

@@ -1,64 +1,57 @@
-"""Take in a question, or a follow-up to the thread's earlier ones."""
+"""Take in a question with the turns before it, or a follow-up to the thread's earlier ones."""
 
+import hashlib
+import json
 import time
-from typing import Any
+from collections.abc import Sequence
 
-from langchain_core.messages import HumanMessage
+from langchain_core.messages import AnyMessage, HumanMessage, SystemMessage
 from langgraph.runtime import Runtime
 
 from athena_r1.core.blocking import off_loop
 from athena_r1.core.errors import InputError
 from athena_r1.core.options import RunOptions
-from athena_r1.core.text import checked_question
-from athena_r1.core.trace import QuestionEntry, ResultEntry
+from athena_r1.core.text import MAX_QUESTION_CHARACTERS
+from athena_r1.core.trace import Entry, QuestionEntry, ResultEntry
 from athena_r1.evidence.case import after_earlier_words
 from athena_r1.evidence.patient import Patient, describe
-from athena_r1.evidence.patient.reading import read_with_note
+from athena_r1.nodes.earlier_turns import earlier_turns, first_with_record
+from athena_r1.nodes.edits import since_the_question, text_of, understood, unheard
 from athena_r1.nodes.results import not_run
-from athena_r1.nodes.runtime import options_of
-from athena_r1.nodes.second_reading import read_again
-from athena_r1.nodes.state import (
-    MAIN_AGENT,
-    Allowance,
-    Compaction,
-    State,
-    Update,
-    answer_message,
-    opening,
-)
+from athena_r1.nodes.runtime import is_nested, options_of
+from athena_r1.nodes.state import MAIN_AGENT, Allowance, Compaction, State, Update, opening
+from athena_r1.nodes.story import is_an_answer
 from athena_r1.nodes.workbench import Workbench
 
 
 async def begin(state: State, runtime: Runtime[RunOptions], *, bench: Workbench) -> Update:
-    questions = [message for message in state["messages"] if isinstance(message, HumanMessage)]
-    if not questions:
+    new = _new_messages(state)
+    asked_at = max((at for at, one in enumerate(new) if isinstance(one, HumanMessage)), default=-1)
+    if asked_at < 0 and not state.get("question_id"):
         raise InputError("The input holds no message from the user.")
-    question = questions[-1]
-    if question.id == state.get("question_id"):
-        # No new question: the run is reopened for a note that came as it ended.
-        return {"result": None, "draft": None}
+    if asked_at < 0:
+        return _reopened(state)
 
-    asked = _text_of(question)
+    question = new[asked_at]
+    asked = text_of(question)
     await bench.open()  # a broken label file shows now, before any model is called
-    entry = QuestionEntry(kind="question", text=asked, asked=asked)
-    if patient := await understood(state.get("patient"), bench):
-        if trace := state.get("trace"):
-            patient = await off_loop(after_earlier_words, patient, trace, bench.labels().mentions)
-        description = await off_loop(describe, patient)
-        entry |= {"text": f"The patient:\n{description}\n\n{asked}", "patient": dict(patient)}
+    before = [*new[:asked_at], *(one for one in new[asked_at:] if isinstance(one, SystemMessage))]
+    entries: list[Entry] = [*earlier_turns(before)]
+    entries.append(latest := QuestionEntry(kind="question", text=asked, asked=asked))
     if transcript := question.additional_kwargs.get("transcript"):
-        entry["transcript"] = f"{entry['text'].removesuffix(asked)}{transcript}"
+        latest["transcript"] = transcript
+    patient = await understood(state.get("patient"), bench)
+    if patient and not (is_nested(runtime) and _is_in_force(patient, state["trace"])):
+        at = _place_of(patient, before, entries) if is_nested(runtime) else len(entries) - 1
+        entries[at] = await _with_record(patient, [*state["trace"], *entries[: at + 1]], bench)
     options = options_of(runtime)
     allowance = Allowance(
         rounds=options.max_round or bench.settings.max_round, tokens=options.max_total_tokens
     )
-    # After an earlier answer, agent-chat-ui shows a question or a review only under an AI message.
-    may_wait = len(questions) > 1 and (options.interactive or options.review)
     return {
         **opening(MAIN_AGENT, allowance, time.time()),
-        "messages": [answer_message(question.id, "No answer yet.")] if may_wait else [],
         "question_id": question.id,
-        "trace": [*_abandoned(state), entry],
+        "trace": [*_abandoned(state), *entries],
         "patient": None,
         "arrivals": None,
         "compaction": state.get("compaction", Compaction(shortened_before=0, folded_before=0)),
@@ -67,21 +60,63 @@ async def begin(state: State, runtime: Runtime[RunOptions], *, bench: Workbench)
     }
 
 
-async def understood(patient: Any, bench: Workbench) -> Patient | None:
-    """The facts of a patient's record, without its names and identifiers."""
-    if patient is None or patient == "":
-        return None
-    read, note = await off_loop(lambda: read_with_note(patient, bench.labels().mentions))
-    return await read_again(read, note, bench)
+def _new_messages(state: State) -> Sequence[AnyMessage]:
+    """Those that the trace has not taken in, less any that were refused for their length."""
+    if not state.get("question_id"):
+        return state["messages"]
+    since, unread = since_the_question(state), unheard(state)
+    added = (at for at, one in enumerate(since) if one in unread and one.id != state["question_id"])
+    if (first := next(added, None)) is None:
+        return []
+    while first and isinstance(since[first - 1], SystemMessage):
+        first -= 1
+    return [
+        one
+        for one in since[first:]
+        if not (is_an_answer(one) or (isinstance(one, HumanMessage) and one not in unread))
+        and (one is since[-1] or len(one.text) <= MAX_QUESTION_CHARACTERS)
+    ]
 
 
-def _text_of(question: HumanMessage) -> str:
-    """An attached chart that went unread would look as if it had been taken into account."""
-    if any(block["type"] != "text" for block in question.content_blocks):
-        raise InputError("Attachments are not read. Paste their text into the question instead.")
-    return checked_question(str(question.text))
+def _reopened(state: State) -> Update:
+    """No new question: the run goes on, as for a note that came as it ended."""
+    closed = _abandoned(state)
+    left = {"trace": closed, "calls": [], "arrivals": None, "afterword": []} if closed else {}
+    return {**left, "result": None, "draft": None, "to_ask": None}
+
+
+async def _with_record(patient: Patient, trace: Sequence[Entry], bench: Workbench) -> QuestionEntry:
+    """The question with which `trace` ends."""
+    *earlier, entry = trace
+    assert entry["kind"] == "question"
+    key = _key_of(patient)
+    if earlier:
+        patient = await off_loop(after_earlier_words, patient, earlier, bench.labels().mentions)
+    head = f"The patient:\n{await off_loop(describe, patient)}\n\n"
+    entry = {**entry, "text": head + entry["text"], "patient": dict(patient), "record_key": key}
+    if "transcript" in entry:
+        entry["transcript"] = head + entry["transcript"]
+    return entry
+
+
+# A parent graph hands its `patient` in again at every turn. Taken as new each time, it would
+# undo what the clinician has said since.
+def _is_in_force(patient: Patient, trace: Sequence[Entry]) -> bool:
+    keys = [one["record_key"] for one in trace if one["kind"] == "question" and "record_key" in one]
+    return keys[-1:] == [_key_of(patient)]
+
+
+def _place_of(patient: Patient, before: Sequence[AnyMessage], entries: Sequence[Entry]) -> int:
+    first = first_with_record(before, _key_of(patient))
+    later = earlier_turns(before[first:]) if first is not None else []
+    questions = [at for at, entry in enumerate(entries) if entry["kind"] == "question"]
+    return questions[-1 - sum(entry["kind"] == "question" for entry in later)]
+
+
+def _key_of(patient: Patient) -> str:
+    return hashlib.sha256(json.dumps(patient, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def _abandoned(state: State) -> list[ResultEntry]:
-    """Close the calls that a new question interrupted, since every call needs a result."""
+    """Close the calls that new input interrupted, since every call needs a result."""
     return [not_run(call, "a new question was asked first") for call in state.get("calls", [])]

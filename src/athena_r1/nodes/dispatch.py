@@ -1,7 +1,7 @@
 """Send the round's open calls to their branches."""
 
 from collections.abc import Callable, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from langgraph.runtime import Runtime
 from langgraph.types import Command, Send
@@ -14,7 +14,7 @@ from athena_r1.nodes.call_tool import CallInput, case_of
 from athena_r1.nodes.memory import memory_key, recall
 from athena_r1.nodes.offer import may_ask, may_delegate
 from athena_r1.nodes.runtime import options_of
-from athena_r1.nodes.state import Arrival, State
+from athena_r1.nodes.state import Arrival, State, Update
 from athena_r1.nodes.workbench import Workbench
 
 # Starts some of the waiting CallAgent calls, and answers those that cannot start.
@@ -27,10 +27,22 @@ async def dispatch(
     state: State, runtime: Runtime[RunOptions], *, bench: Workbench, delegate: Delegate
 ) -> Command[Next]:
     """A round passes through here again while calls are left: children go a few at a time."""
-    options, agent = options_of(runtime), state["agent"]
     waiting = open_calls(state)
+    update, branches = await send_calls(waiting, state, options_of(runtime), bench, delegate)
+    return Command(update=update, goto=branches)
+
+
+async def send_calls(
+    waiting: Sequence[ToolCall],
+    state: State,
+    options: RunOptions,
+    bench: Workbench,
+    delegate: Delegate,
+) -> tuple[Update, Any]:
+    """The results that memory or a refusal gives at once, and where the other calls go."""
+    agent = state["agent"]
     if may_ask(agent, options) and any(call["name"] == ASK_CLINICIAN for call in waiting):
-        return Command(goto="consult")
+        return {}, "consult"
 
     delegating = may_delegate(agent, options, bench)
     for_children = [call for call in waiting if delegating and call["name"] == CALL_AGENT]
@@ -55,10 +67,8 @@ async def dispatch(
         branches.setdefault(
             key, Send("retrieve" if call["name"] == TOOL_RAG else "call_tool", given)
         )
-    return Command(
-        update={"arrivals": arrivals, "children": state["children"] + len(children)},
-        goto=[*branches.values(), *children] or "integrate",
-    )
+    update = {"arrivals": arrivals, "children": state["children"] + len(children)}
+    return update, [*branches.values(), *children] or "integrate"
 
 
 def open_calls(state: State) -> list[ToolCall]:

@@ -1,8 +1,11 @@
 """Results as they enter the trace."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import cast
+
+from langchain_core.messages import ToolMessage
+from langchain_core.runnables.config import ensure_config, get_async_callback_manager_for_config
 
 from athena_r1.core.records import Gap, ToolCall, ToolResult, ToolSpec, tool_result
 from athena_r1.core.trace import ResultEntry
@@ -29,6 +32,33 @@ def tools_that_ran(results: Sequence[ResultEntry]) -> list[str]:
 def describe(call: ToolCall) -> str:
     arguments = json.dumps(call["arguments"], ensure_ascii=False)
     return f"{call['name']} {arguments[:200]}"
+
+
+async def as_tool_run(
+    call: ToolCall, run: Callable[[], Awaitable[ResultEntry]], call_id: str | None = None
+) -> ResultEntry:
+    """Report a call to LangChain's callback handlers, as a tool of theirs would."""
+    name, arguments, call_id = call["name"], call["arguments"], call_id or call["id"]
+    callbacks = await get_async_callback_manager_for_config(ensure_config()).on_tool_start(
+        {"name": name}, json.dumps(arguments), name=name, inputs=arguments, tool_call_id=call_id
+    )
+    try:
+        result = await run()
+    except BaseException as error:
+        await callbacks.on_tool_error(error, tool_call_id=call_id)
+        raise
+    await callbacks.on_tool_end(as_message(result, call_id), name=name)
+    return result
+
+
+def as_message(result: ResultEntry, call_id: str) -> ToolMessage:
+    return ToolMessage(
+        result["content"],
+        id=f"result-{call_id}",
+        name=result["call"]["name"],
+        tool_call_id=call_id,
+        status="error" if result["status"] in ("unavailable", "bad_arguments") else "success",
+    )
 
 
 def arriving(result: ResultEntry) -> Update:

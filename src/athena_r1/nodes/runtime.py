@@ -17,6 +17,11 @@ def thread_of(runtime: Runtime[RunOptions]) -> str | None:
     return runtime.execution_info.thread_id if runtime.execution_info else None
 
 
+def is_nested(runtime: Runtime[RunOptions]) -> bool:
+    """Whether the graph of this node is itself a node of another."""
+    return bool(runtime.execution_info and "|" in runtime.execution_info.checkpoint_ns)
+
+
 def announce(
     runtime: Runtime[RunOptions],
     agent: Agent,

@@ -2,12 +2,12 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from athena_r1.core.ledger import Ledger, latest_turn, results_in
 from athena_r1.core.options import RunOptions
 from athena_r1.core.records import ToolCall
-from athena_r1.core.trace import REVIEW_MEDICINES, ResultEntry
+from athena_r1.core.trace import REVIEW_MEDICINES, Entry, ResultEntry
 from athena_r1.evidence.case import patient_in
 from athena_r1.evidence.provisions.drugs import expect_items
 from athena_r1.evidence.review.treatments import orders_in_play
@@ -22,7 +22,7 @@ _MOST_PROPOSED = 8
 _log = logging.getLogger(__name__)
 
 
-async def prepare_review(state: State, options: RunOptions, bench: Workbench) -> None:
+async def prepare_review(calls: Sequence[ToolCall], trace: Sequence[Entry], options: RunOptions, bench: Workbench) -> None:
     """With a question's first label calls, start the review's searches, which take seconds.
 
     Nothing waits for them. They only fill the source's cache, and the review reports any failure.
@@ -35,16 +35,16 @@ async def prepare_review(state: State, options: RunOptions, bench: Workbench) ->
     def reads_labels(call: ToolCall) -> bool:
         return bool((tool := catalogue.get(call["name"])) and tool.reads_labels)
 
-    earlier = (result["call"] for result in results_in(latest_turn(state["trace"])))
-    is_first = any(map(reads_labels, state["calls"])) and not any(map(reads_labels, earlier))
+    earlier = (result["call"] for result in results_in(latest_turn(trace)))
+    is_first = any(map(reads_labels, calls)) and not any(map(reads_labels, earlier))
     if is_first and catalogue.get(REVIEW_MEDICINES):
-        threading.Thread(target=_search_ahead, args=(state, bench, is_wanted), daemon=True).start()
+        threading.Thread(target=_search_ahead, args=(trace, bench, is_wanted), daemon=True).start()
 
 
-def _search_ahead(state: State, bench: Workbench, is_wanted: Callable[[], bool]) -> None:
+def _search_ahead(trace: Sequence[Entry], bench: Workbench, is_wanted: Callable[[], bool]) -> None:
     try:
         source = bench.labels()
-        orders = orders_in_play(patient_in(state["trace"], source.mentions), [])
+        orders = orders_in_play(patient_in(trace, source.mentions), [])
         if len(orders) <= MOST_DRUGS:
             expect_items([order["name"] for order in orders], source, is_wanted)
     except Exception:  # noqa: BLE001 (it would reach the host program as a traceback)

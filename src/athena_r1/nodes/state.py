@@ -1,16 +1,18 @@
 """The state of one agent. It is plain data, and its names are part of the stored format."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, NotRequired
 
-from langchain_core.messages import AIMessage, AnyMessage
-from langgraph.channels import DeltaChannel
-from langgraph.graph import add_messages
+from langchain_core.messages import AnyMessage
+from langgraph.channels import DeltaChannel, EphemeralValue
+from pydantic import ConfigDict, GetPydanticSchema, with_config
 from typing_extensions import TypedDict
 
 from athena_r1.core.blocks import Block, Notice
 from athena_r1.core.records import Gap, MissingFact, ToolCall, Usage
+from athena_r1.core.result import AnswerResult
 from athena_r1.core.trace import Entry, ResultEntry
+from athena_r1.nodes.messages import merge_messages
 
 FORMAT = 1
 
@@ -81,6 +83,36 @@ class Compaction(TypedDict):
     folded_before: int
 
 
+class Progress(TypedDict):
+    """What a step did that added no message. It lasts for that step."""
+
+    round: int
+    added: list[str]  # the kinds of the trace's new entries
+    next: list[str]
+
+
+@with_config(ConfigDict(extra="allow"))
+class PatientFacts(TypedDict, total=False):
+    """The usual keys of a patient as JSON. Their synonyms and FHIR R4 are read too."""
+
+    age: float | str
+    sex: str
+    weight: float | str
+    pregnant: bool | str
+    allergies: list[str | dict[str, Any]] | str
+    conditions: list[str | dict[str, Any]]
+    medications: list[str | dict[str, Any]]
+    labs: dict[str, Any]
+
+
+def _shown_to_clients_as(shape: Any) -> GetPydanticSchema:
+    return GetPydanticSchema(lambda _, handler: handler.generate_schema(shape))
+
+
+def _unite(items: dict[str, Any], writes: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    return items | {key: item for write in writes for key, item in write.items()}
+
+
 def _extend(items: list[Any], writes: Sequence[list[Any]]) -> list[Any]:
     return [*items, *(item for write in writes for item in write)]
 
@@ -90,27 +122,36 @@ def _gather(arrived: list[Arrival], write: list[Arrival] | None) -> list[Arrival
 
 
 Arrivals = Annotated[list[Arrival], _gather]
-Messages = Annotated[list[AnyMessage], add_messages]
+Messages = Annotated[
+    list[AnyMessage], DeltaChannel(merge_messages, snapshot_frequency=_NO_SNAPSHOTS)
+]
+GivenPatient = Annotated[Any, _shown_to_clients_as(str | PatientFacts | None)]
+Result = Annotated[dict[str, Any] | None, _shown_to_clients_as(AnswerResult | None)]
+LatestProgress = Annotated[Progress, EphemeralValue]
 
 
 class Input(TypedDict):
     messages: Messages
-    patient: NotRequired[Any]
+    patient: NotRequired[GivenPatient]
 
 
 class Output(TypedDict):
     messages: Messages
-    result: dict[str, Any] | None
+    result: Result
+    progress: NotRequired[LatestProgress]  # for stream mode "updates"; gone when the run ends
 
 
 class State(TypedDict):
     messages: Messages
-    patient: Any
-    result: dict[str, Any] | None
+    patient: GivenPatient
+    result: Result
+    progress: LatestProgress
 
     format: int
     agent: Agent
     trace: Annotated[list[Entry], DeltaChannel(_extend, snapshot_frequency=_NO_SNAPSHOTS)]
+    # What a result holds besides its content, by the id of its message. See story.py.
+    returned: Annotated[dict[str, Any], DeltaChannel(_unite, snapshot_frequency=_NO_SNAPSHOTS)]
     compaction: Compaction
     summaries: Annotated[list[list[str]], DeltaChannel(_extend, snapshot_frequency=_NO_SNAPSHOTS)]
     children: int  # started so far, which numbers the next
@@ -140,11 +181,6 @@ MAIN_AGENT = Agent(id="main", level=0, parent=None, call=None)
 
 def no_answer(text: str = "No answer was reached.") -> Draft:
     return Draft(text=text, insufficient=True, gaps=[], warnings=[], by_code=True)
-
-
-def answer_message(question_id: str | None, text: str) -> AIMessage:
-    """One id a question, so that a later text replaces an earlier one."""
-    return AIMessage(text, id=f"answer-{question_id}")
 
 
 def opening(agent: Agent, allowance: Allowance, started_at: float) -> Update:

@@ -4,7 +4,7 @@ import asyncio
 import json
 import uuid
 from dataclasses import replace
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 from langgraph.runtime import Runtime
 from langgraph.types import Command
@@ -16,7 +16,8 @@ from athena_r1.core.trace import Entry, NoteEntry, NoticeEntry, ThoughtEntry
 from athena_r1.models.reasoner import OnWriting, Part, Sampling, Situation, Step
 from athena_r1.models.traits import TRAITS
 from athena_r1.nodes import budget
-from athena_r1.nodes.dispatch import Delegate, dispatch
+from athena_r1.nodes.dispatch import Delegate, send_calls
+from athena_r1.nodes.edits import notes_of_edits
 from athena_r1.nodes.fitting import Fitter
 from athena_r1.nodes.inbox import Mail, check_mail
 from athena_r1.nodes.offer import FINISH_SPEC, offered_tools, retrieved_tools
@@ -40,7 +41,13 @@ async def think(
         return Command(goto="think")
     agent, round = state["agent"], state["round"] + 1
     announce(runtime, agent, "round_start", None, round, max_round=budget.last_round(state))
-    return await _reason(state, runtime, mail, [], bench, delegate)
+    edits = await notes_of_edits(state, bench)
+    for note in edits:
+        announce(runtime, agent, "note", note["text"], key=note["key"])
+    next_step = await _reason(state, runtime, mail, edits, bench, delegate)
+    if state.get("patient"):
+        return replace(next_step, update={**(next_step.update or {}), "patient": None})
+    return next_step
 
 
 async def _reason(
@@ -51,7 +58,7 @@ async def _reason(
     bench: Workbench,
     delegate: Delegate,
 ) -> Command[Next]:
-    """`heard` has the notes of an attempt at this round that ran out of time."""
+    """`heard` has a client's edits, and the notes of an attempt that ran out of time."""
     options, agent, round = options_of(runtime), state["agent"], state["round"] + 1
     notes = [*heard, *mail.unread([*state["trace"], *heard], round)]
     for note in notes[len(heard) :]:
@@ -74,10 +81,11 @@ async def _reason(
     thought = _numbered(step.thought, len(state["trace"]) + len(notes), allow_calls=not stop)
     _announce_thought(runtime, agent, thought, round)
     notices = [NoticeEntry(kind="notice", text=step.problem)] if step.problem else []
+    spent = budget.add(state["spent"], budget.cost_of(thought))
     update |= {
         "trace": [*notes, thought, *notices],
         "round": round,
-        "spent": budget.add(state["spent"], budget.cost_of(thought)),
+        "spent": spent,
         "malformed": state["malformed"] + 1 if step.problem else 0,
         "stop": stop,
         "calls": thought["calls"],
@@ -86,11 +94,11 @@ async def _reason(
         return Command(update=update, goto="consult")
     if thought["calls"]:
         # Dispatched within this step, since a step of its own would cost each round a checkpoint.
-        after = cast(State, {**state, **update, "trace": [*state["trace"], *update["trace"]]})
+        now: State = {**state, "trace": [*state["trace"], *update["trace"]], "spent": spent}
+        sent, branches = await send_calls(thought["calls"], now, options, bench, delegate)
         if options.verify and not agent["level"] and TRAITS[bench.settings.backend].writes:
-            await prepare_review(after, options, bench)
-        sent = await dispatch(after, runtime, bench=bench, delegate=delegate)
-        return Command(update=update | (sent.update or {}), goto=sent.goto)
+            await prepare_review(thought["calls"], now["trace"], options, bench)
+        return Command(update=update | sent, goto=branches)
     if thought["answer"]:
         draft = Draft(
             text=thought["answer"],

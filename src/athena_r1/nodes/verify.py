@@ -14,12 +14,15 @@ from athena_r1.core.trace import NoticeEntry, ResultEntry
 from athena_r1.evidence.claims import Checked
 from athena_r1.nodes import budget
 from athena_r1.nodes.composing import compose_answer, is_quoted
+from athena_r1.nodes.edits import is_edited
+from athena_r1.nodes.finish import edit_in
 from athena_r1.nodes.missing import fact_to_ask_for
 from athena_r1.nodes.outcome import result_of
 from athena_r1.nodes.results import not_run
 from athena_r1.nodes.runtime import announce, options_of, thread_of
 from athena_r1.nodes.safety_net import REVIEW_CALL, review_by_code
-from athena_r1.nodes.state import Draft, State, answer_message
+from athena_r1.nodes.state import Draft, State
+from athena_r1.nodes.story import answer_message
 from athena_r1.nodes.workbench import Workbench
 
 Next = Literal["think", "consult", "__end__"]
@@ -28,6 +31,8 @@ Next = Literal["think", "consult", "__end__"]
 async def verify(state: State, runtime: Runtime[RunOptions], *, bench: Workbench) -> Command[Next]:
     options, draft = options_of(runtime), state["draft"]
     assert draft is not None
+    if is_edited(state):
+        return Command(update={"draft": None, "trace": edit_in(state)}, goto="think")
     added = await _reviewed(state, draft, options, bench)
     if any(result["status"] == "unavailable" for result in added) and options.out_of_time:
         state = {**state, "stop": "time"}
@@ -49,7 +54,7 @@ async def verify(state: State, runtime: Runtime[RunOptions], *, bench: Workbench
         return Command(update={"draft": draft}, goto="consult")
 
     result = result_of(state, answer, bench.settings.backend, thread_of(runtime))
-    message = answer_message(state["question_id"], answer.text)
+    message = answer_message(state, answer.text)
     update = {"messages": [message], "result": vars(result), "grounds": answer.grounds}
     return Command(update={**update, "draft": None}, goto="__end__")
 

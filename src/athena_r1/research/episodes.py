@@ -7,6 +7,7 @@ from athena_r1.core.options import RunOptions
 from athena_r1.core.result import AnswerResult
 from athena_r1.core.trace import Entry
 from athena_r1.graph.wiring import wire
+from athena_r1.nodes.story import whole
 from athena_r1.nodes.workbench import Workbench
 
 
@@ -25,7 +26,7 @@ class Episodes:
     async def run(self, question: str, options: RunOptions) -> Episode:
         """Raises ModelError. Options hold their run's clock, so build them for each run."""
         values = await self._graph.ainvoke(
-            {"messages": [("user", question)]}, context=options, output_keys=["result", "trace"]
+            {"messages": [("user", question)]}, context=options, output_keys=["result", "trace", "messages", "returned"]
         )
         state = cast(dict[str, Any], values)
-        return Episode(AnswerResult(**state["result"]), state["trace"])
+        return Episode(AnswerResult(**state["result"]), whole(state)["trace"])

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 
+from langchain_core.messages import AIMessage
 from langgraph.runtime import Runtime
 from langgraph.types import Send
 from typing_extensions import TypedDict
@@ -18,7 +19,6 @@ from athena_r1.nodes.state import (
     Allowance,
     Arrival,
     Compaction,
-    Messages,
     State,
     Update,
     opening,
@@ -36,7 +36,6 @@ class Assignment(TypedDict):
 
 class ChildInput(TypedDict):
     assignment: Assignment
-    messages: Messages  # only to hand back; see ChildOutput
 
 
 class ChildState(State):
@@ -59,10 +58,7 @@ def delegate(
     sends = [
         Send(
             "subagent",
-            ChildInput(
-                assignment=_assignment(state, call, number, _share(left, sharers)),
-                messages=state["messages"],
-            ),
+            ChildInput(assignment=_assignment(state, call, number, _share(left, sharers))),
         )
         for number, call in enumerate(tasks[: min(at_once, sharers)], state["children"] + 1)
     ]
@@ -78,6 +74,8 @@ async def receive(state: ChildState, runtime: Runtime[RunOptions]) -> Update:
     return {
         **opening(assignment["agent"], assignment["allowance"], time.time()),
         "trace": assignment["told"],
+        # agent-chat-ui shows the messages of whichever agent stepped last, and needs at least one.
+        "messages": [AIMessage(f"Agent {agent['id']} takes on: {task}")],
         "compaction": Compaction(shortened_before=0, folded_before=0),
         "children": 0,
         "asked": [],

@@ -11,18 +11,19 @@ from athena_r1.evidence.layout import as_blocks, gaps_block
 from athena_r1.nodes.outcome import stop_gaps
 from athena_r1.nodes.results import result_entry
 from athena_r1.nodes.runtime import announce
-from athena_r1.nodes.state import Arrival, Arrivals, Messages, State, Update
+from athena_r1.nodes.state import Arrival, Arrivals, LatestProgress, Messages, State, Update
+from athena_r1.nodes.story import whole
 
 
 class ChildOutput(TypedDict):
     arrivals: Arrivals
-    # The parent's own, unchanged. agent-chat-ui shows the output of whichever agent stepped last:
-    # without these the chat goes blank, and can crash.
-    messages: Messages
+    messages: Messages  # for the stream; the parent takes only `arrivals`
+    progress: LatestProgress
 
 
 async def report(state: State, runtime: Runtime[RunOptions]) -> Update:
     """A child's last step."""
+    state = whole(state)
     draft = state["draft"]
     agent, ledger = state["agent"], Ledger.of(results_in(state["trace"]))
     assert draft is not None and agent["call"] is not None

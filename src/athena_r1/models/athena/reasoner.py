@@ -7,7 +7,8 @@ from dataclasses import replace
 from athena_r1.core.errors import ModelError
 from athena_r1.core.settings import Settings
 from athena_r1.core.trace import FINISH, Turn
-from athena_r1.models.athena.completer import Completer
+from athena_r1.models.athena.completer import Completer, Completion, OnText
+from athena_r1.models.callbacks import as_model_run, reply_message
 from athena_r1.models.athena.messages import messages_of, published_message
 from athena_r1.models.athena.model_files import find_template
 from athena_r1.models.athena.template import ChatTemplate
@@ -37,7 +38,7 @@ class AthenaReasoner:
         prompt = template.render(messages, tools) + prefill
         writing = Writing(situation.on_writing, thinking=prompt.rstrip().endswith("<think>"))
         on_text = writing.add if situation.on_writing else None
-        completion = await self._completer.complete(prompt, situation.sampling, on_text)
+        completion = await self._complete(prompt, situation.sampling, on_text)
         writing.end()
         raw = prefill + completion.text
         reply = Reply(raw, read_output(raw, cut_off=completion.cut_off), completion.usage)
@@ -81,9 +82,21 @@ class AthenaReasoner:
         await self._completer.aclose()
 
     async def _ask(self, prompt: str, sampling: Sampling) -> Output:
-        completion = await self._completer.complete(prompt, sampling)
+        completion = await self._complete(prompt, sampling)
         output = read_output(completion.text, cut_off=completion.cut_off)
         return replace(output, usage=completion.usage)
+
+    async def _complete(
+        self, prompt: str, sampling: Sampling, on_text: OnText | None = None
+    ) -> Completion:
+        model = await self.name()
+        return await as_model_run(
+            model,
+            prompt,
+            sampling.or_published(),
+            lambda: self._completer.complete(prompt, sampling, on_text),
+            lambda completion: reply_message(model, completion.text, completion.usage),
+        )
 
     async def _load(self) -> tuple[ChatTemplate, Prompts]:
         if self._loaded is None:

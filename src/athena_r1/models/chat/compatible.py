@@ -17,6 +17,7 @@ from pydantic import BaseModel, ConfigDict
 
 from athena_r1.core.errors import InputError
 from athena_r1.models import failures
+from athena_r1.models.callbacks import as_model_run
 from athena_r1.models.chat import truncation
 from athena_r1.models.chat.deltas import merge
 from athena_r1.models.chat.provider import Request
@@ -114,22 +115,14 @@ class CompatibleProvider:
         return True
 
     async def respond(self, request: Request, preview: Preview) -> Response:
-        """Reports to LangChain's callbacks, as a chat model does."""
         model = await self.name()
-        callbacks = get_async_callback_manager_for_config(ensure_config())
-        callbacks.add_tags(["nostream"], inherit=False)
-        [run] = await callbacks.on_chat_model_start(
-            {"name": model},
-            [list(request.messages)],
-            invocation_params={"model": model, "tools": request.tools, **request.sampling},
+        return await as_model_run(
+            model,
+            request.messages,
+            {"tools": request.tools, **request.sampling},
+            lambda: self._respond(model, request, preview),
+            lambda response: response.message,
         )
-        try:
-            response = await self._respond(model, request, preview)
-        except BaseException as error:
-            await run.on_llm_error(error)
-            raise
-        await run.on_llm_end(LLMResult(generations=[[ChatGeneration(message=response.message)]]))
-        return response
 
     async def _respond(self, model: str, request: Request, preview: Preview) -> Response:
         body = {"model": model, "messages": _on_the_wire(request.messages), **request.sampling}

@@ -9,7 +9,10 @@ from contextvars import copy_context
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from langchain_core.messages import convert_to_messages
+
 from athena_r1.core.blocking import off_loop
+from athena_r1.models.callbacks import as_model_run, reply_message
 from athena_r1.models.embedded.model_file import ModelFile
 
 if TYPE_CHECKING:
@@ -33,6 +36,17 @@ class Runner:
 
     async def generate(
         self, request: Mapping[str, Any], on_text: Callable[[str], None] = lambda piece: None
+    ) -> "Generated":
+        return await as_model_run(
+            self.file.name,
+            convert_to_messages(request["messages"]),
+            {name: value for name, value in request.items() if name != "messages"},
+            lambda: self._generate(request, on_text),
+            lambda generated: reply_message(self.file.name, generated.text, generated.usage),
+        )
+
+    async def _generate(
+        self, request: Mapping[str, Any], on_text: Callable[[str], None]
     ) -> "Generated":
         engine, loop, stop = await self.engine(), asyncio.get_running_loop(), threading.Event()
 
