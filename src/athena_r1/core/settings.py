@@ -61,7 +61,11 @@ WebAddress = Annotated[str, AfterValidator(_web_address)]
 
 
 def _listed(names: object) -> object:
-    return [name.strip() for name in names.split(",") if name.strip()] if isinstance(names, str) else names
+    return (
+        [name.strip() for name in names.split(",") if name.strip()]
+        if isinstance(names, str)
+        else names
+    )
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]

@@ -78,10 +78,10 @@ class NoteEntry(TypedDict):
 
     kind: Literal["note"]
     text: str
+    message_id: NotRequired[str]  # if it came as an edit of `messages`
+    record: NotRequired[dict[str, Any]]  # an edited `patient`, which `text` then only describes
     round: int
     key: str
-    message_id: NotRequired[str]  # if it came as an edit of `messages`
-    patient: NotRequired[dict[str, Any]]  # an edited record, of which `text` is a rendering
 
 
 class NoticeEntry(TypedDict):

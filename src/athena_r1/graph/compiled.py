@@ -81,7 +81,11 @@ class Graph(CompiledStateGraph[Any, RunOptions, Any, Any]):
         if [*map(len, supersteps)] != [1] or (is_a_childs and "verify" in self.nodes):
             return None
         edit = StateUpdate(*supersteps[0][0])
-        if is_a_childs and isinstance(edit.values, Mapping) and {"messages", "patient"} & {*edit.values}:
+        if (
+            is_a_childs
+            and isinstance(edit.values, Mapping)
+            and {"messages", "patient"} & {*edit.values}
+        ):
             raise InputError("Only this sub-agent would hear that. Edit the main thread instead.")
         return edit
 

@@ -6,9 +6,9 @@ from athena_r1.core.errors import InputError
 from athena_r1.core.ledger import latest_turn, made_rounds, results_in
 from athena_r1.core.trace import Entry, NoteEntry
 from athena_r1.nodes.edits import since_the_question
-from athena_r1.nodes.story import is_a_step
 from athena_r1.nodes.results import tools_that_ran
 from athena_r1.nodes.state import MAIN_AGENT, Compaction, State, Update, opening
+from athena_r1.nodes.story import is_a_step
 
 
 def forked_state(state: State, round: int, note: str | None) -> Update:

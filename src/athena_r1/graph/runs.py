@@ -26,7 +26,7 @@ from athena_r1.graph.sitting import Sitting
 from athena_r1.graph.threads import Threads, config_of
 from athena_r1.graph.wiring import Graph, wire
 from athena_r1.nodes import requests
-from athena_r1.nodes.begin import understood
+from athena_r1.nodes.edits import understood
 from athena_r1.nodes.state import FORMAT, State
 from athena_r1.nodes.workbench import Workbench
 

@@ -53,7 +53,7 @@ def delegation(child: Graph) -> Step:
     """A child's conversation stays its own. Its parent gets the report."""
 
     async def run(state: Any, runtime: Runtime[RunOptions]) -> Update:
-        output = await child.ainvoke({"assignment": state["assignment"]}, context=runtime.context)
+        output = await child.ainvoke(state, context=runtime.context)
         return story.told_by_a_branch({"arrivals": output["arrivals"]}, state.get("shown_as"))
 
     return run

@@ -44,7 +44,7 @@ async def notes_of_edits(state: State, bench: Workbench) -> list[NoteEntry]:
         record = await off_loop(over_all_words, patient, trace, bench.labels().mentions)
         text = f"{_CORRECTED}\n{await off_loop(describe, patient)}"
         key = f"edit-{len(trace)}"
-        notes.append(NoteEntry(kind="note", text=text, round=round, key=key, patient=record))
+        notes.append(NoteEntry(kind="note", text=text, round=round, key=key, record=record))
     return notes
 
 

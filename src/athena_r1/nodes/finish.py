@@ -18,11 +18,11 @@ async def finish(state: State, runtime: Runtime[RunOptions]) -> Command[Next]:
     if mail.pause:
         return Command(goto="finish")
     if mail.unread(state["trace"], state["round"]):
-        return Command(update={"draft": None, "trace": edit_in(state)}, goto="think")
+        return Command(update={"draft": None, "trace": _edit_in(state)}, goto="think")
     return Command(goto="report" if state["agent"]["level"] else "verify")
 
 
-def edit_in(state: State) -> list[NoticeEntry]:
+def _edit_in(state: State) -> list[NoticeEntry]:
     """The clinician's own wording must outlive the draft that held it."""
     draft = state["draft"]
     if draft is None or not draft.get("edited"):

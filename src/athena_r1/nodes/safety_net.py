@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Sequence
 
+from athena_r1.core.blocking import off_loop
 from athena_r1.core.ledger import Ledger, latest_turn, results_in
 from athena_r1.core.options import RunOptions
 from athena_r1.core.records import ToolCall
@@ -12,7 +13,7 @@ from athena_r1.evidence.case import patient_in
 from athena_r1.evidence.provisions.drugs import expect_items
 from athena_r1.evidence.review.treatments import orders_in_play
 from athena_r1.nodes.call_tool import case_of, context_of
-from athena_r1.nodes.results import result_entry
+from athena_r1.nodes.results import as_tool_run, result_entry
 from athena_r1.nodes.state import Draft, State
 from athena_r1.nodes.workbench import Workbench
 from athena_r1.tools.labels.extra_review import MOST_DRUGS
@@ -22,7 +23,9 @@ _MOST_PROPOSED = 8
 _log = logging.getLogger(__name__)
 
 
-async def prepare_review(calls: Sequence[ToolCall], trace: Sequence[Entry], options: RunOptions, bench: Workbench) -> None:
+async def prepare_review(
+    calls: Sequence[ToolCall], trace: Sequence[Entry], options: RunOptions, bench: Workbench
+) -> None:
     """With a question's first label calls, start the review's searches, which take seconds.
 
     Nothing waits for them. They only fill the source's cache, and the review reports any failure.
@@ -51,22 +54,20 @@ def _search_ahead(trace: Sequence[Entry], bench: Workbench, is_wanted: Callable[
         _log.debug("The review's searches could not be made ahead.", exc_info=True)
 
 
-def review_by_code(state: State, draft: Draft, bench: Workbench) -> list[ResultEntry]:
+async def review_by_code(state: State, draft: Draft, bench: Workbench) -> list[ResultEntry]:
     """It does not rest on the model's own calls, which may be absent, partial or outdated."""
-    toolbox = bench.toolbox()
-    if toolbox.catalogue.get(REVIEW_MEDICINES) is None:
+    if (await bench.catalogue()).get(REVIEW_MEDICINES) is None:
         return []
-    proposed = _proposed_in(state, draft, bench)
+    proposed = await off_loop(_proposed_in, state, draft, bench)
     call: ToolCall = {**REVIEW_CALL, "arguments": {"drug_names": proposed} if proposed else {}}
-    result = toolbox.run(
-        call["name"], call["arguments"], context_of(case_of(state["trace"]), bench)
-    )
+    context = context_of(case_of(state["trace"]), bench)
+
+    def review() -> ResultEntry:
+        return result_entry(call, bench.toolbox().run(call["name"], call["arguments"], context))
+
+    result = await as_tool_run(call, lambda: off_loop(review))
     # Without a patient there is nothing to check, and so no gap either.
-    return (
-        []
-        if result["status"] == "bad_arguments" and not result["gaps"]
-        else [result_entry(call, result)]
-    )
+    return [] if result["status"] == "bad_arguments" and not result["gaps"] else [result]
 
 
 def _proposed_in(state: State, draft: Draft, bench: Workbench) -> list[str]:

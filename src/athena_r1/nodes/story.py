@@ -134,7 +134,7 @@ class _Story:
 
     def _is_to_be_shown(self, note: NoteEntry) -> bool:
         """An edit of the state shows already, and a child's notes are its parent's."""
-        is_an_edit = "message_id" in note or "patient" in note
+        is_an_edit = "message_id" in note or "record" in note or "correction" in note
         return not (is_an_edit or self._state["agent"]["level"])
 
     def _thought(self, thought: ThoughtEntry, position: int) -> Mapping[str, Any]:

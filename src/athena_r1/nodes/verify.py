@@ -15,7 +15,6 @@ from athena_r1.evidence.claims import Checked
 from athena_r1.nodes import budget
 from athena_r1.nodes.composing import compose_answer, is_quoted
 from athena_r1.nodes.edits import is_edited
-from athena_r1.nodes.finish import edit_in
 from athena_r1.nodes.missing import fact_to_ask_for
 from athena_r1.nodes.outcome import result_of
 from athena_r1.nodes.results import not_run
@@ -32,7 +31,7 @@ async def verify(state: State, runtime: Runtime[RunOptions], *, bench: Workbench
     options, draft = options_of(runtime), state["draft"]
     assert draft is not None
     if is_edited(state):
-        return Command(update={"draft": None, "trace": edit_in(state)}, goto="think")
+        return Command(update={"draft": None}, goto="think")
     added = await _reviewed(state, draft, options, bench)
     if any(result["status"] == "unavailable" for result in added) and options.out_of_time:
         state = {**state, "stop": "time"}
@@ -74,6 +73,6 @@ async def _reviewed(
     if not options.verify or is_quoted(draft, bench):  # `quotes` makes this call itself
         return []
     try:
-        return await options.in_time(off_loop(review_by_code, state, draft, bench))
+        return await options.in_time(review_by_code(state, draft, bench))
     except OutOfTimeError:
         return [not_run(REVIEW_CALL, "the run's time was up")]

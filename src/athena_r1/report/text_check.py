@@ -20,8 +20,8 @@ from athena_r1.evidence.claims.verdicts import LOUD, MARKS
 from athena_r1.evidence.patient import Patient
 from athena_r1.evidence.source import LabelSource
 from athena_r1.evidence.statement_search import StatementSearch
-from athena_r1.nodes.begin import understood
 from athena_r1.nodes.claims import claim_of, sources_in
+from athena_r1.nodes.edits import understood
 from athena_r1.nodes.results import result_entry
 from athena_r1.nodes.safety_net import REVIEW_CALL
 from athena_r1.nodes.workbench import Workbench

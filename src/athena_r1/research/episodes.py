@@ -26,7 +26,9 @@ class Episodes:
     async def run(self, question: str, options: RunOptions) -> Episode:
         """Raises ModelError. Options hold their run's clock, so build them for each run."""
         values = await self._graph.ainvoke(
-            {"messages": [("user", question)]}, context=options, output_keys=["result", "trace", "messages", "returned"]
+            {"messages": [("user", question)]},
+            context=options,
+            output_keys=["result", "trace", "messages", "returned"],
         )
         state = cast(dict[str, Any], values)
         return Episode(AnswerResult(**state["result"]), whole(state)["trace"])

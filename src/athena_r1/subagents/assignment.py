@@ -3,7 +3,6 @@
 import time
 from collections.abc import Sequence
 
-from langchain_core.messages import AIMessage
 from langgraph.runtime import Runtime
 from langgraph.types import Send
 from typing_extensions import TypedDict
@@ -12,6 +11,7 @@ from athena_r1.core.options import RunOptions
 from athena_r1.core.records import ToolCall, tool_result
 from athena_r1.core.trace import CALL_AGENT, Entry, NoteEntry, QuestionEntry
 from athena_r1.nodes import budget
+from athena_r1.nodes.edits import since_the_question
 from athena_r1.nodes.results import not_run, result_entry
 from athena_r1.nodes.runtime import announce
 from athena_r1.nodes.state import (
@@ -19,6 +19,7 @@ from athena_r1.nodes.state import (
     Allowance,
     Arrival,
     Compaction,
+    Messages,
     State,
     Update,
     opening,
@@ -36,6 +37,8 @@ class Assignment(TypedDict):
 
 class ChildInput(TypedDict):
     assignment: Assignment
+    # The question alone. agent-chat-ui shows the messages of whichever agent stepped last.
+    messages: Messages
 
 
 class ChildState(State):
@@ -58,7 +61,10 @@ def delegate(
     sends = [
         Send(
             "subagent",
-            ChildInput(assignment=_assignment(state, call, number, _share(left, sharers))),
+            ChildInput(
+                assignment=_assignment(state, call, number, _share(left, sharers)),
+                messages=[*(since_the_question(state) or state["messages"])[:1]],
+            ),
         )
         for number, call in enumerate(tasks[: min(at_once, sharers)], state["children"] + 1)
     ]
@@ -74,8 +80,6 @@ async def receive(state: ChildState, runtime: Runtime[RunOptions]) -> Update:
     return {
         **opening(assignment["agent"], assignment["allowance"], time.time()),
         "trace": assignment["told"],
-        # agent-chat-ui shows the messages of whichever agent stepped last, and needs at least one.
-        "messages": [AIMessage(f"Agent {agent['id']} takes on: {task}")],
         "compaction": Compaction(shortened_before=0, folded_before=0),
         "children": 0,
         "asked": [],

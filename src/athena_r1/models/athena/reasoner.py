@@ -8,10 +8,10 @@ from athena_r1.core.errors import ModelError
 from athena_r1.core.settings import Settings
 from athena_r1.core.trace import FINISH, Turn
 from athena_r1.models.athena.completer import Completer, Completion, OnText
-from athena_r1.models.callbacks import as_model_run, reply_message
 from athena_r1.models.athena.messages import messages_of, published_message
 from athena_r1.models.athena.model_files import find_template
 from athena_r1.models.athena.template import ChatTemplate
+from athena_r1.models.callbacks import as_model_run, reply_message
 from athena_r1.models.conversation import output_of
 from athena_r1.models.markup import FINAL_ANSWER, Output, defuse, read_output
 from athena_r1.models.options import choose_option, list_options
