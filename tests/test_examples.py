@@ -27,3 +27,10 @@ def test_the_demo_patient_has_three_branches_and_an_answer_to_both_notes(capsys)
     quoted = "\n".join(line for line in answer.splitlines() if line.startswith(">"))
     assert "lactic acidosis" in quoted
     assert "once daily" in quoted
+
+
+def test_the_subgraph_shows_its_calls_and_remembers_the_first_turn(capsys):
+    steps, _, answer = output_of("subgraph.py", capsys).partition("\n\n")
+    assert "tool: 'FDA_" in steps
+    assert "eGFR 22" in answer
+    assert "contraindicated" in answer.partition("\n")[0].lower()

@@ -41,7 +41,7 @@ def case_text(trace: Iterable[Entry]) -> str:
 def said_in(trace: Iterable[Entry], *, since_record: bool = False) -> str:
     """The user's own questions and notes, oldest first. A record holds what came before it."""
     turns: list[str] = []
-    for entry in trace:
+    for entry in (one for one in trace if "record" not in one):
         if entry["kind"] == "note":
             turns.append(entry["text"])
         elif entry["kind"] == "question":
@@ -51,9 +51,13 @@ def said_in(trace: Iterable[Entry], *, since_record: bool = False) -> str:
 
 
 def patient_record(trace: Sequence[Entry]) -> dict[str, Any] | None:
-    """The latest record that came with a question."""
-    questions = (entry for entry in reversed(trace) if entry["kind"] == "question")
-    return next((entry["patient"] for entry in questions if "patient" in entry), None)
+    """The latest record that came with a question, or as an edit of the state."""
+    for entry in reversed(trace):
+        if entry["kind"] == "question" and "patient" in entry:
+            return entry["patient"]
+        if entry["kind"] == "note" and "record" in entry:
+            return entry["record"]
+    return None
 
 
 def notes_in(trace: Iterable[Entry]) -> list[NoteEntry]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import cast
+from typing import Any, cast
 
 from athena_r1.core.blocks import Notice, notice
 from athena_r1.core.errors import SourceUnavailableError
@@ -33,6 +33,20 @@ def after_earlier_words(
 ) -> Patient:
     """A record that comes with a follow-up keeps what was said before, where it is silent."""
     return under_record(with_case(None, said_in(trace), find_mentions), record)
+
+
+def over_all_words(
+    record: Patient, trace: Sequence[Entry], find_mentions: Callable[[str], list[Mention]]
+) -> dict[str, Any]:
+    """A record that is edited during a run prevails even over the question."""
+    merged, said = after_earlier_words(record, trace, find_mentions), said_in(trace)
+    doubts = with_case(None, said, find_mentions)
+    return {
+        **merged,
+        "unread": [*merged["unread"], *doubts["unread"]],
+        "unrecognised": [*merged["unrecognised"], *doubts["unrecognised"]],
+        "characters_held": len(said_in(trace, since_record=True)),
+    }
 
 
 def unrecognised_drugs(patient: Patient, source: LabelSource) -> dict[str, Notice]:

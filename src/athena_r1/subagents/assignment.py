@@ -57,13 +57,14 @@ def delegate(
         because = budget.STOPPED_BECAUSE[reason]
         return [], [*refused, *(Arrival(result=not_run(call, because)) for call in tasks)]
 
+    question = [*(since_the_question(state) or state["messages"])[:1]]
     sharers = min(len(tasks), left["rounds"])
     sends = [
         Send(
             "subagent",
             ChildInput(
                 assignment=_assignment(state, call, number, _share(left, sharers)),
-                messages=[*(since_the_question(state) or state["messages"])[:1]],
+                messages=question,
             ),
         )
         for number, call in enumerate(tasks[: min(at_once, sharers)], state["children"] + 1)

@@ -35,6 +35,9 @@ def with_case(
     patient: Patient | None, case: str, find_mentions: FindMentions, today: date | None = None
 ) -> Patient:
     """`case` is the question, then each note after NEXT_TURN. `patient` is not changed."""
+    if patient and (held := patient.get("characters_held")):
+        case, patient = case[held:].rjust(len(case)), patient.copy()
+        del patient["characters_held"]
     record = upgraded(patient, find_mentions) if patient else blank_patient()
     merged = deepcopy(record)
     for line in filter(str.strip, case.split(NEXT_TURN)):

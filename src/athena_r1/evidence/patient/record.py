@@ -123,6 +123,7 @@ class Flag(TypedDict):
 
 class Patient(TypedDict):
     format: int
+    characters_held: NotRequired[int]  # of the case: an edited record has taken them in already
     age: float | None  # in years; at death, if one is recorded
     sex: Literal["female", "male"] | None
     weight_kg: float | None
