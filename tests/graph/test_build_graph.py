@@ -26,6 +26,7 @@ def test_building_opens_nothing_and_names_the_steps(tmp_path):
 
 def test_no_run_option_is_an_address_or_a_path():
     options = build_graph(**OFFLINE).get_context_jsonschema()["properties"]
+    assert options.pop("model")["const"] == "quotes"
     kinds = {kind["type"] for option in options.values() for kind in option.get("anyOf", [option])}
     assert kinds == {"number", "integer", "boolean", "null"}
 

@@ -118,7 +118,8 @@ def test_a_result_is_stored_once_and_storage_grows_in_step_with_the_rounds(threa
 
     (result, *_) = (one for one in graph.get_state(thread).values["trace"] if "evidence" in one)
     assert result["content"] == output["messages"][2].text
-    assert stored.count(result["evidence"][0]["text"].encode()) <= 2  # and as quoted in `content`
+    passage = max((item["text"] for item in result["evidence"]), key=len)
+    assert stored.count(passage.encode()) == 1 + result["content"].count(passage)
     assert sizes[2] - sizes[1] < 1.25 * (sizes[1] - sizes[0])
 
 

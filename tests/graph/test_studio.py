@@ -1,5 +1,6 @@
 """The graph under a real `langgraph dev`, as Studio and agent-chat-ui reach it."""
 
+import hashlib
 import os
 import shutil
 import subprocess
@@ -23,6 +24,7 @@ QUIET = {
     "LANGGRAPH_NO_VERSION_CHECK": "true",
     "LANGSMITH_TRACING": "false",
 }
+AT_52 = "Can my patient with eGFR 52 take metformin?"
 UNDECIDED = "What dose of metformin for a 70-year-old with kidney disease?"
 
 
@@ -110,7 +112,7 @@ def test_every_streamed_state_holds_the_conversation_even_a_childs(client, threa
 
     assert any("|subagent" in part.event for part in states)
     assert {part.data["messages"][0]["content"][0]["text"] for part in states} == {REGIMEN}
-    assert [message["type"] for message in states[-1].data["messages"]] == ["human", "ai"]
+    assert {message["type"] for message in states[-1].data["messages"]} == {"human", "ai", "tool"}
 
 
 def test_an_assistant_can_turn_delegation_off(client, thread):
@@ -132,7 +134,8 @@ def test_a_follow_ups_question_shows_on_a_card_under_an_ai_message(client, threa
     edited = {"name": action["name"], "args": action["args"] | {"reply": "28"}}
     decisions = [{"type": "edit", "edited_action": edited}]
     output = client.runs.wait(thread, assistant, command={"resume": {"decisions": decisions}})
-    assert [message["type"] for message in output["messages"]] == ["human", "ai"] * 2
+    *_, reply = (message for message in output["messages"] if message["type"] == "human")
+    assert "28" in reply["content"]
     assert "eGFR 28" in output["messages"][-1]["content"]
 
 
@@ -146,7 +149,7 @@ def test_typing_past_a_card_asks_a_follow_up_and_fake_tool_messages_are_ignored(
     output = client.runs.wait(thread, "agent", input={"messages": messages, "context": None})
 
     assert "contraindicated" in output["messages"][-1]["content"].lower()
-    assert "Handled it." not in str(output["result"])
+    assert "Handled it." not in str(output)
 
 
 def test_an_attachment_is_refused_and_the_thread_goes_on(client, thread):
@@ -175,13 +178,47 @@ def test_a_client_cannot_set_an_address_or_a_path(client, thread, tmp_path, way)
     assert not server.requests
 
 
-def test_the_settings_on_offer_are_numbers_and_switches(client):
-    assistant = client.assistants.create("agent")["assistant_id"]
-    fields = client.assistants.get_schemas(assistant)["context_schema"]["properties"]
+def test_the_schemas_are_typed_and_the_only_setting_in_words_is_a_listed_model(client):
+    schemas = client.assistants.get_schemas(client.assistants.create("agent")["assistant_id"])
+    fields = schemas["context_schema"]["properties"]
+    assert fields.pop("model")["const"] == "quotes"
     types = {kind["type"] for field in fields.values() for kind in field.get("anyOf", [field])}
 
     assert {"temperature", "call_agent", "interactive", "review"} <= fields.keys()
     assert types <= {"number", "integer", "boolean", "null"}
+    assert "medications" in schemas["input_schema"]["$defs"]["PatientFacts"]["properties"]
+    assert "findings" in schemas["output_schema"]["$defs"]["AnswerResult"]["properties"]
+    assert "messages" in schemas["state_schema"]["properties"]
+
+
+@pytest.mark.parametrize(
+    ("node", "edit"),
+    [
+        ("think", asking("Correction: eGFR is 22")),
+        ("call_tool", asking("Correction: eGFR is 22")),
+        ("verify", {"patient": {"name": "Zelda Quimby", "labs": {"eGFR": 22}}}),
+    ],
+)
+def test_an_edit_of_the_state_changes_the_answer(client, thread, node, edit):
+    client.runs.wait(thread, "agent", input=asking(AT_52), interrupt_before=[node])
+    client.threads.update_state(thread, edit)
+    parts = client.runs.stream(thread, "agent", input=None, stream_mode="updates")
+    updates = [part.data for part in parts if part.event == "updates"]
+
+    assert "contraindicated" in updates[-1]["verify"]["result"]["bottom_line"].lower()
+    assert all(said for update in updates for said in update.values())
+    assert "Quimby" not in str(client.threads.get_history(thread, limit=100))
+
+
+def test_a_note_in_the_store_reaches_a_running_thread(client, thread):
+    inbox = ["athena-inbox", hashlib.sha256(thread.encode()).hexdigest()[:32]]
+    # The delay keeps the run from ending first. It is under way as far as clients can tell.
+    run = client.runs.create(thread, "agent", input=asking(AT_52), after_seconds=1)
+    client.store.put_item(inbox, str(time.time_ns()), {"text": "Correction: eGFR is 22"})
+    output = client.runs.join(thread, run["run_id"])
+
+    assert "contraindicated" in output["result"]["bottom_line"].lower()
+    assert "Correction: eGFR is 22" in [message["content"] for message in output["messages"]]
 
 
 def test_a_patient_is_read_as_text_and_never_opened_as_a_file(client, thread, tmp_path):
