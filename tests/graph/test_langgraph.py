@@ -1,6 +1,7 @@
 """The graph as LangGraph's users drive it: messages, edits, parents, callbacks and schemas."""
 
 import asyncio
+import hashlib
 import uuid
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import AIMessage, HumanMessage, RemoveMessage, ToolMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.store.memory import InMemoryStore
 from langgraph.types import Command
 
 from athena_r1.core.errors import InputError
@@ -183,6 +185,21 @@ def test_an_edited_patient_prevails_over_the_question_and_leaves_no_identifier(g
     assert (egfr_in(output), is_banned(output)) == (22, True)
     assert not [word for word in (b"Quimby", b"77120345") if word in stored_in(graph.checkpointer)]
     assert egfr_in(run(graph, asking("Her eGFR is now 61. Can she take it?"), thread)) == 61
+
+
+def test_a_note_put_in_the_store_reaches_a_running_graph(thread):
+    store, thread_id = InMemoryStore(), thread["configurable"]["thread_id"]
+    inbox = ("athena-inbox", hashlib.sha256(thread_id.encode()).hexdigest()[:32])
+
+    def script(body):
+        store.put(inbox, "1", {"text": "Correction: eGFR is 22"})
+        return answer("Done.")
+
+    with ModelServer(script) as server:
+        output = run(on(server, store=store), asking(AT_52), thread)
+
+    assert ["eGFR is 22" in shown(body) for body in server.bodies[:2]] == [False, True]
+    assert egfr_in(output) == 22
 
 
 def test_earlier_turns_are_used_and_an_assistants_words_are_no_facts():

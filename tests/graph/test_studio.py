@@ -210,12 +210,11 @@ def test_an_edit_of_the_state_changes_the_answer(client, thread, node, edit):
     assert "Quimby" not in str(client.threads.get_history(thread, limit=100))
 
 
-def test_a_note_in_the_store_reaches_a_running_thread(client, thread):
+def test_a_note_in_the_store_is_heard_and_shown(client, thread):
     inbox = ["athena-inbox", hashlib.sha256(thread.encode()).hexdigest()[:32]]
-    # The delay keeps the run from ending first. It is under way as far as clients can tell.
-    run = client.runs.create(thread, "agent", input=asking(AT_52), after_seconds=1)
+    client.runs.wait(thread, "agent", input=asking(AT_52), interrupt_before=["call_tool"])
     client.store.put_item(inbox, str(time.time_ns()), {"text": "Correction: eGFR is 22"})
-    output = client.runs.join(thread, run["run_id"])
+    output = client.runs.wait(thread, "agent", input=None)
 
     assert "contraindicated" in output["result"]["bottom_line"].lower()
     assert "Correction: eGFR is 22" in [message["content"] for message in output["messages"]]

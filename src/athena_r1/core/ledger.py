@@ -54,9 +54,9 @@ def patient_record(trace: Sequence[Entry]) -> dict[str, Any] | None:
     """The latest record that came with a question, or as an edit of the state."""
     for entry in reversed(trace):
         if entry["kind"] == "question" and "patient" in entry:
-            return entry["patient"]
+            return dict(entry["patient"])
         if entry["kind"] == "note" and "record" in entry:
-            return entry["record"]
+            return dict(entry["record"])
     return None
 
 

@@ -35,7 +35,7 @@ class Graph(CompiledStateGraph[Any, RunOptions, Any, Any]):
     def of(cls, compiled: CompiledStateGraph[Any, Any, Any, Any], models: ModelChoice) -> "Graph":
         return cls(models=models, **vars(compiled.copy()))
 
-    async def astream(  # type: ignore[override]
+    async def astream(
         self, input: Any, config: RunnableConfig | None = None, *, context: Any = None, **rest: Any
     ) -> AsyncIterator[Any]:
         """Every way of running the graph comes through here."""
@@ -145,4 +145,5 @@ def _going_on(edit: StateUpdate, snapshot: StateSnapshot) -> StateUpdate:
         goto, values = ["think"], {**values, "to_ask": None}
     else:
         goto = waiting[:1]
-    return StateUpdate(Command(update=values, goto=goto), edit.as_node or "dispatch", edit.task_id)
+    command: Any = Command(update=values, goto=goto)
+    return StateUpdate(command, edit.as_node or "dispatch", edit.task_id)
