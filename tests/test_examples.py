@@ -34,3 +34,9 @@ def test_the_subgraph_shows_its_calls_and_remembers_the_first_turn(capsys):
     assert "tool: 'FDA_" in steps
     assert "eGFR 22" in answer
     assert "contraindicated" in answer.partition("\n")[0].lower()
+
+
+def test_an_own_tool_supports_a_statement_in_its_own_name(capsys):
+    output = output_of("own_tool.py", capsys)
+    assert "5 mg twice daily. [matches S1] It needs" in output
+    assert "haematologist. [matches S2 (your tool formulary, not the label)]" in output

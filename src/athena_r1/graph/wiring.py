@@ -7,7 +7,7 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.store.base import BaseStore
 from langgraph.types import Checkpointer
 
-from athena_r1.core.configuration import load_settings, read_layers
+from athena_r1.core.configuration import load_settings
 from athena_r1.core.options import RunOptions
 from athena_r1.graph.compiled import Graph as Graph
 from athena_r1.graph.model_choice import ModelChoice
@@ -25,6 +25,7 @@ from athena_r1.nodes.verify import verify
 from athena_r1.nodes.workbench import Workbench
 from athena_r1.subagents.assignment import ChildInput, ChildState, delegate, receive
 from athena_r1.subagents.report import ChildOutput, report
+from athena_r1.tools.own import layers_with_tools
 
 Builder = StateGraph[Any, RunOptions, Any, Any]
 
@@ -39,7 +40,7 @@ def build_graph(
 
     Models, tools and labels are opened when a run first needs them.
     """
-    return wire(Workbench(load_settings(read_layers(settings))), checkpointer, store)
+    return wire(Workbench(load_settings(layers_with_tools(settings))), checkpointer, store)
 
 
 def wire(bench: Workbench, checkpointer: Checkpointer, store: BaseStore | None) -> Graph:

@@ -3,16 +3,18 @@
 import logging
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from athena_r1.core.blocking import off_loop
-from athena_r1.core.ledger import Ledger, latest_turn, results_in
+from athena_r1.core.ledger import NEXT_TURN, Ledger, latest_turn, results_in
 from athena_r1.core.options import RunOptions
-from athena_r1.core.records import ToolCall
+from athena_r1.core.records import ToolCall, ToolResult
 from athena_r1.core.trace import REVIEW_MEDICINES, Entry, ResultEntry
 from athena_r1.evidence.case import patient_in
 from athena_r1.evidence.provisions.drugs import expect_items
 from athena_r1.evidence.review.treatments import orders_in_play
 from athena_r1.nodes.call_tool import case_of, context_of
+from athena_r1.nodes.own_values import with_own_values
 from athena_r1.nodes.results import as_tool_run, result_entry
 from athena_r1.nodes.state import Draft, State
 from athena_r1.nodes.workbench import Workbench
@@ -62,8 +64,14 @@ async def review_by_code(state: State, draft: Draft, bench: Workbench) -> list[R
     call: ToolCall = {**REVIEW_CALL, "arguments": {"drug_names": proposed} if proposed else {}}
     context = context_of(case_of(state["trace"]), bench)
 
+    def review_with(words: str) -> ToolResult:
+        question, said = (f"{text}{NEXT_TURN}{words}" for text in (context.question, context.said))
+        supposing = replace(context, question=question, said=said)
+        return bench.toolbox().run(call["name"], call["arguments"], supposing)
+
     def review() -> ResultEntry:
-        return result_entry(call, bench.toolbox().run(call["name"], call["arguments"], context))
+        result = bench.toolbox().run(call["name"], call["arguments"], context)
+        return result_entry(call, with_own_values(result, state["trace"], review_with))
 
     result = await as_tool_run(call, lambda: off_loop(review))
     # Without a patient there is nothing to check, and so no gap either.
