@@ -1,70 +1,73 @@
 """A thread's events in order, so that any process can replay them and follow a run elsewhere."""
 
-import asyncio
-import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from langgraph.store.base import BaseStore
-
 from athena_r1.core.events import RoundEvent
+from athena_r1.graph.storage.base import Storage
+from athena_r1.graph.storage.tables import Statement, once
 
-_PAGE = 32
-_WRITING = "writing"
+# A row holds the events that were added together, under the number of its last one.
+_ROWS = "FROM athena_events WHERE thread_id = ? AND last_event"
+_WRITING = 0
 
 
 class Journal:
     """Events are numbered from 1 without holes. Only the holder of the thread's lease writes."""
 
-    def __init__(self, store: BaseStore, thread_id: str) -> None:
-        self._store = store
-        self._namespace = ("athena-journal", hashlib.sha256(thread_id.encode()).hexdigest()[:32])
+    def __init__(self, storage: Storage, thread_id: str) -> None:
+        self._storage = storage
+        self._thread_id = thread_id
         self._length: int | None = None
 
     async def read(self, after: int = 0) -> list[RoundEvent]:
-        events: list[RoundEvent] = []
-        size = 2  # a follower that is up to date asks for little
-        while True:
-            first = after + len(events) + 1
-            page = (self._store.aget(self._namespace, str(n)) for n in range(first, first + size))
-            for item in await asyncio.gather(*page):
-                if item is None:
-                    return events
-                events.append(RoundEvent(**json.loads(item.value["event"])))
-            size = _PAGE
+        return _events(await self.lines(after))
+
+    async def lines(self, after: int = 0) -> list[bytes]:
+        """The archive is read second, since events move there while others read."""
+        storage, found = self._storage, {}
+        sql = f"SELECT last_event, body {_ROWS} > ?"
+        for last, body in await storage.tables.read(sql, self._thread_id, after):
+            lines = storage.packer.unpack(body).splitlines(keepends=True)
+            found |= dict(enumerate(lines, last - len(lines) + 1))
+        if after + 1 not in found:
+            _, last = await storage.archive.reach(self._thread_id)
+            if last > after and (archived := await storage.archive.read(self._thread_id)):
+                found |= dict(enumerate(archived.events.splitlines(keepends=True), 1))
+        return [found[number] for number in sorted(found) if number > after]
 
     async def add(self, *events: RoundEvent) -> None:
+        if not events:
+            return
         if self._length is None:
-            self._length = len(await self.read())
-        for first in range(0, len(events), _PAGE):
-            page = dict(enumerate(events[first : first + _PAGE], self._length + 1))
-            # A store makes one transaction of the writes that reach it together.
-            await asyncio.gather(*(self._put(number, event) for number, event in page.items()))
-            self._length += len(page)
+            sql = f"SELECT max(last_event) {_ROWS} > 0"
+            ((last,),) = await self._storage.tables.read(sql, self._thread_id)
+            self._length = last or (await self._storage.archive.reach(self._thread_id))[1]
+        await self._storage.tables.write(self.adding(events, self._length + len(events)))
+        self._length += len(events)
 
-    async def _put(self, number: int, event: RoundEvent) -> None:
-        # As text, because Postgres refuses a NUL in JSON and a model can write one.
-        value = {"event": json.dumps(vars(_without_conversation(event)))}
-        await self._store.aput(self._namespace, str(number), value, index=False)
+    def adding(self, events: Iterable[RoundEvent], last: int) -> Statement:
+        lines = "".join(f"{json.dumps(vars(_without_conversation(event)))}\n" for event in events)
+        body = self._storage.packer.pack(lines.encode())
+        return once("INSERT INTO athena_events VALUES (?, ?, ?)", self._thread_id, last, body)
 
     async def writing(self) -> list[RoundEvent]:
         """What models have written so far of the replies under way. It has no number."""
-        item = await self._store.aget(self._namespace, _WRITING)
-        return [RoundEvent(**piece) for piece in json.loads(item.value["pieces"])] if item else []
+        rows = await self._storage.tables.read(
+            f"SELECT body {_ROWS} = ?", self._thread_id, _WRITING
+        )
+        return _events(self._storage.packer.unpack(rows[0][0]).splitlines()) if rows else []
 
     async def set_writing(self, pieces: Sequence[RoundEvent]) -> None:
-        if pieces:
-            value = {"pieces": json.dumps([vars(piece) for piece in pieces])}
-            await self._store.aput(self._namespace, _WRITING, value, index=False)
-        else:
-            await self._store.adelete(self._namespace, _WRITING)
+        await self._storage.tables.write(
+            once(f"DELETE {_ROWS} = ?", self._thread_id, _WRITING),
+            *([self.adding(pieces, _WRITING)] if pieces else []),
+        )
 
-    async def erase(self) -> None:
-        """From the end, so that an erasure that is cut short can be run again."""
-        await self.set_writing([])
-        for number in range(len(await self.read()), 0, -1):
-            await self._store.adelete(self._namespace, str(number))
+
+def _events(lines: Iterable[bytes]) -> list[RoundEvent]:
+    return [RoundEvent(**json.loads(line)) for line in lines]
 
 
 def until_round(events: Sequence[RoundEvent], rounds: int) -> Sequence[RoundEvent]:

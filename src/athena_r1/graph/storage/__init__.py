@@ -1,13 +1,24 @@
 """Where threads are kept: in memory, in a SQLite file or in Postgres."""
 
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
 
 from athena_r1.core.errors import InputError, require_extra
 from athena_r1.graph.storage.base import Storage
 
 
-def open_storage(database: str | None) -> AbstractAsyncContextManager[Storage]:
+@asynccontextmanager
+async def open_storage(database: str | None) -> AsyncIterator[Storage]:
+    """Ready for use: a new database is laid out, and an older one brought up to date."""
+    from athena_r1.graph.upgrading import upgrade
+
+    async with _connect(database) as storage:
+        await upgrade(storage)
+        yield storage
+
+
+def _connect(database: str | None) -> AbstractAsyncContextManager[Storage]:
     if database is None or database == ":memory:":
         from athena_r1.graph.storage.memory import open_memory
 

@@ -1,12 +1,19 @@
 """Threads that last as long as their agent."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.store.memory import InMemoryStore
 
+from athena_r1.graph.storage.archive import ReadsArchive
 from athena_r1.graph.storage.base import Storage
+from athena_r1.graph.storage.packer import Packer
+from athena_r1.graph.storage.sqlite_tables import SqliteTables
+
+
+class _Saver(ReadsArchive, InMemorySaver):
+    pass
 
 
 class MemoryStorage(Storage):
@@ -24,4 +31,5 @@ class MemoryStorage(Storage):
 
 @asynccontextmanager
 async def open_memory() -> AsyncIterator[Storage]:
-    yield MemoryStorage(InMemorySaver(), InMemoryStore())
+    with closing(SqliteTables(None)) as tables:
+        yield MemoryStorage(_Saver(), InMemoryStore(), tables, Packer())

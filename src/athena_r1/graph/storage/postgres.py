@@ -7,11 +7,14 @@ from typing import Any
 import psycopg
 from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 from langgraph.store.postgres.aio import AsyncPostgresStore
-from psycopg.rows import DictRow, dict_row
+from psycopg.rows import DictRow, dict_row, tuple_row
 from psycopg_pool import AsyncConnectionPool
 
 from athena_r1.core.errors import InputError, StorageError
-from athena_r1.graph.storage.base import Storage
+from athena_r1.graph.storage.archive import ReadsArchive
+from athena_r1.graph.storage.base import Storage, key_of, to_its_end
+from athena_r1.graph.storage.packer import Packer
+from athena_r1.graph.storage.tables import Row, Statement, Tables
 
 Connection = psycopg.AsyncConnection[DictRow]
 
@@ -27,7 +30,35 @@ _KEEPALIVES = (
     " set_config('tcp_keepalives_interval', '5', false),"
     " set_config('tcp_keepalives_count', '3', false)"
 )
-_SETUP_SECONDS = 60
+
+
+class _Saver(ReadsArchive, AsyncPostgresSaver):
+    pass
+
+
+class _Tables(Tables):
+    def __init__(self, pool: AsyncConnectionPool[Connection]) -> None:
+        self._pool = pool
+
+    async def read(self, sql: str, *parameters: Any) -> list[Row]:
+        async with self._pool.connection() as db, db.cursor(row_factory=tuple_row) as cursor:
+            # Not prepared: a plan that was made for a small table would scan it when it is large.
+            await cursor.execute(sql.replace("?", "%s"), parameters, prepare=False, binary=True)
+            return await cursor.fetchall()
+
+    async def write(self, *statements: Statement, alone: bool = False) -> None:
+        async def transaction() -> None:
+            async with self._pool.connection() as db, db.pipeline(), db.transaction():
+                if alone:
+                    await db.execute("SELECT pg_advisory_xact_lock(%s)", [key_of("shared rows")])
+                for sql, rows in statements:
+                    for row in rows:
+                        await db.execute(sql.replace("?", "%s"), row, prepare=False)
+
+        await to_its_end(transaction())
+
+    async def exists(self, table: str) -> bool:
+        return await self.read("SELECT to_regclass(?) IS NOT NULL", table) == [(True,)]
 
 
 class PostgresStorage(Storage):
@@ -38,22 +69,21 @@ class PostgresStorage(Storage):
     def __init__(
         self, url: str, pool: AsyncConnectionPool[Connection], locking: Connection
     ) -> None:
-        self._tables = AsyncPostgresSaver(pool), AsyncPostgresStore(pool)
-        super().__init__(*self._tables)
+        packer = Packer()
+        self._langgraph = _Saver(pool, serde=packer), AsyncPostgresStore(pool)
+        super().__init__(*self._langgraph, _Tables(pool), packer)
         self._url = url
-        self._pool = pool
         self.locking = locking
 
     async def set_up(self) -> None:
-        async with self.lock("setup", _SETUP_SECONDS):
-            for tables in self._tables:
-                await tables.setup()
+        for tables in self._langgraph:
+            await tables.setup()
+
+    def is_full(self, error: Exception) -> bool:
+        return isinstance(error, psycopg.errors.DiskFull)
 
     async def scrub(self) -> None:
-        async with self._pool.connection() as connection:
-            await connection.execute(
-                "VACUUM checkpoints, checkpoint_blobs, checkpoint_writes, store"
-            )
+        """No client can make Postgres overwrite a dead row, or its log. Autovacuum frees them."""
 
     async def _take(self, key: int) -> bool:
         try:
@@ -88,7 +118,6 @@ async def open_postgres(url: str) -> AsyncIterator[Storage]:
     storage = PostgresStorage(url, pool, locking)
     try:
         async with pool:
-            await storage.set_up()
             yield storage
     finally:
         await storage.locking.close()

@@ -1,55 +1,113 @@
 """Threads in a SQLite file that several processes share."""
 
+import asyncio
+import errno
 import sqlite3
-from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
+import time
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, closing
+from functools import partial
 from pathlib import Path
 
 import aiosqlite
 from filelock import FileLock, Timeout
-from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
-from langgraph.store.base import Op, PutOp, Result
-from langgraph.store.sqlite.aio import AsyncSqliteStore
 
 from athena_r1.core.errors import InputError, StorageError
 from athena_r1.core.files import private_file, private_folder
-from athena_r1.graph.storage.base import Storage
+from athena_r1.graph.storage.base import FULL, Storage, key_of
+from athena_r1.graph.storage.packer import Packer
+from athena_r1.graph.storage.sqlite_langgraph import Saver, Store
+from athena_r1.graph.storage.sqlite_tables import (
+    BUSY_SECONDS,
+    ZERO_WHAT_IS_DELETED,
+    Connection,
+    SqliteTables,
+)
+from athena_r1.graph.storage.tables import once
 
-_BUSY_SECONDS = 30
-
-
-class _Store(AsyncSqliteStore):
-    async def abatch(self, ops: Iterable[Op]) -> list[Result]:
-        """Write apart from reading: SQLite refuses at once, without waiting for another writer,
-        a transaction that has read and then wants to write."""
-        batch = list(ops)
-        writes = [op for op in batch if isinstance(op, PutOp)]
-        reads = [op for op in batch if not isinstance(op, PutOp)]
-        found = iter(await super().abatch(reads) if reads else [])
-        if writes:
-            await super().abatch(writes)
-        return [None if isinstance(op, PutOp) else next(found) for op in batch]
+# Small, because most rows carry a page of padding. An older file keeps the size that it has.
+_PAGE_BYTES = 1024
+# Emptying the log keeps writers out while it waits for readers, so it waits briefly and often.
+_LOG_PATIENCE = 0.05
+_SCRUB_SECONDS = 30.0
+_NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE", "SQLITE_IOERR_TRUNCATE")
 
 
 class SqliteStorage(Storage):
     errors = (sqlite3.Error,)
 
-    def __init__(self, path: Path, saver: AsyncSqliteSaver, store: AsyncSqliteStore) -> None:
-        super().__init__(saver, store)
+    def __init__(
+        self, path: Path, saver: Saver, store: Store, tables: SqliteTables, log: Connection
+    ) -> None:
+        super().__init__(saver, store, tables, Packer(_PAGE_BYTES))
+        saver.serde = self.packer
+        self._langgraph = saver, store
+        self._writer = tables.writer
+        self._log = log
         self._path = path
         self._lock_folder = private_folder(path.with_name(f"{path.name}-locks"))
         self._files: dict[int, FileLock] = {}
 
+    async def set_up(self) -> None:
+        saver, store = self._langgraph
+        if not await self.tables.exists("checkpoints"):
+            await self._writer.execute(f"PRAGMA page_size = {_PAGE_BYTES}")
+            await self._writer.execute("PRAGMA auto_vacuum = FULL")
+        await saver.setup()
+        await store.setup()
+        ((page,),) = await saver.conn.execute_fetchall("PRAGMA page_size")
+        self.packer.padding, store.padding = bytes(page), page
+
+    async def rewrite(self) -> None:
+        for table, column in (("checkpoints", "checkpoint"), ("writes", "value")):
+            plain = f"SELECT rowid FROM {table} WHERE type = 'msgpack'"
+            for (row,) in await self.tables.read(plain):
+                read = f"SELECT type, {column} FROM {table} WHERE rowid = ?"
+                (stored,) = await self.tables.read(read, row)
+                if (packed := self.packer.dumps_typed(self.packer.loads_typed(stored))) != stored:
+                    update = f"UPDATE {table} SET type = ?, {column} = ? WHERE rowid = ?"
+                    await self.tables.write(once(update, *packed, row))
+        for prefix, key in await self.tables.read("SELECT prefix, key FROM store"):
+            if item := await self.store.aget(tuple(prefix.split(".")), key):
+                await self.store.aput(item.namespace, key, item.value, index=False)
+        await self._writer.execute("PRAGMA auto_vacuum = FULL")
+        await self._writer.execute("VACUUM")
+        await self.shrink()
+
+    async def shrink(self) -> None:
+        await self._empty_log()
+
     async def scrub(self) -> None:
-        """Deleted text lives on in free pages and the write-ahead log until they are rewritten."""
-        async with aiosqlite.connect(self._path, timeout=_BUSY_SECONDS, isolation_level=None) as db:
-            await db.execute("VACUUM")
-            ((busy, _, _),) = await db.execute_fetchall("PRAGMA wal_checkpoint(TRUNCATE)")
-        if busy:
-            raise StorageError(
-                f"The thread is deleted, but another program is reading {self._path}, so traces "
-                "remain in its write-ahead log until that program closes it."
-            )
+        """Deleted text is zeroed in the file, but lives on in the log until that is emptied."""
+        deadline = time.monotonic() + _SCRUB_SECONDS
+        while not await self._empty_log():
+            if time.monotonic() > deadline:
+                raise StorageError(
+                    f"The thread is deleted, but another program is reading {self._path}, so "
+                    "traces remain in its write-ahead log. Delete it again when that has finished."
+                )
+            await asyncio.sleep(_LOG_PATIENCE)
+
+    async def _empty_log(self) -> bool:
+        ((busy, _, _),) = await self._log.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        return not busy
+
+    def is_full(self, error: Exception) -> bool:
+        return _is_full(error)
+
+    def set_flag(self, name: str, is_set: bool) -> None:
+        """An empty file takes no room either, and other processes see it."""
+        try:
+            self._flag(name).touch(0o600) if is_set else self._flag(name).unlink(missing_ok=True)
+            super().set_flag(name, False)
+        except OSError:
+            super().set_flag(name, is_set)
+
+    def has_flag(self, name: str) -> bool:
+        return super().has_flag(name) or self._flag(name).exists()
+
+    def _flag(self, name: str) -> Path:
+        return self._lock_folder / f"{key_of(name):x}.flag"
 
     async def _take(self, key: int) -> bool:
         # The system drops a file lock when its process ends, however it ends.
@@ -58,6 +116,8 @@ class SqliteStorage(Storage):
             file.acquire(blocking=False)
         except Timeout:
             return False
+        except OSError as error:
+            raise StorageError(self.explain(error)) from error
         self._files[key] = file
         return True
 
@@ -65,22 +125,30 @@ class SqliteStorage(Storage):
         self._files.pop(key).release()
 
 
+def _is_full(error: Exception) -> bool:
+    """A quota, or a limit on the size of files, reaches SQLite as a failed write."""
+    if isinstance(error, OSError):
+        return error.errno in {errno.ENOSPC, errno.EDQUOT}
+    return getattr(error, "sqlite_errorname", None) in _NO_ROOM
+
+
 @asynccontextmanager
 async def open_sqlite(path: Path) -> AsyncIterator[Storage]:
     if path.is_dir():
         raise InputError(f"The database {path} is a folder. Name a file in it.")
     private_file(path)
-    async with (
-        aiosqlite.connect(path, timeout=_BUSY_SECONDS) as for_checkpoints,
-        aiosqlite.connect(path, timeout=_BUSY_SECONDS, isolation_level=None) as for_store,
-    ):
-        saver, store = AsyncSqliteSaver(for_checkpoints), _Store(for_store)
-        storage = SqliteStorage(path, saver, store)
+    async with AsyncExitStack() as opened:
         try:
-            # The store's migrations fail when two processes run them at once.
-            async with storage.lock("setup", _BUSY_SECONDS):
-                await saver.setup()
-                await store.setup()
+            connect = partial(aiosqlite.connect, path, timeout=BUSY_SECONDS)
+            for_checkpoints = await opened.enter_async_context(connect())
+            for_store = await opened.enter_async_context(connect(isolation_level=None))
+            for connection in (for_checkpoints, for_store):
+                await connection.execute_fetchall(ZERO_WHAT_IS_DELETED)
+            tables = opened.enter_context(closing(SqliteTables(path)))
+            log = opened.enter_context(closing(Connection(path, _LOG_PATIENCE)))
+            await tables.exists("checkpoints")  # fails for a file of another kind
         except sqlite3.Error as error:
+            if _is_full(error):
+                raise StorageError(FULL) from error
             raise InputError(f"Cannot use {path} as the database of threads: {error}.") from error
-        yield storage
+        yield SqliteStorage(path, Saver(for_checkpoints), Store(for_store), tables, log)
