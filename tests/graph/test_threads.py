@@ -1,5 +1,4 @@
 import threading
-from pathlib import Path
 
 import pytest
 
@@ -18,6 +17,7 @@ from support.consults import (
     quoting,
     scripted,
 )
+from support.databases import stored_bytes
 from support.label_files import record
 from support.model_server import answer, calls, shown
 from support.openfda import OpenFda
@@ -138,18 +138,6 @@ def test_two_processes_cannot_drive_one_thread(database):
     (refusal,) = refusals
     assert refusal.returncode == 2
     assert "already running" in refusal.stderr
-
-
-def stored_bytes(database):
-    if "://" not in database:
-        return b"".join(
-            path.read_bytes() for path in Path(database).parent.rglob("*") if path.is_file()
-        )
-    import psycopg
-
-    with psycopg.connect(database) as connection:
-        tables = ("checkpoints", "checkpoint_blobs", "checkpoint_writes", "store")
-        return repr([connection.execute(f"SELECT * FROM {t}").fetchall() for t in tables]).encode()
 
 
 def test_a_deleted_thread_is_gone_from_every_table_and_the_log(database):

@@ -13,7 +13,7 @@ from athena_r1.cli.reports import ReportOrder
 from athena_r1.cli.review import decide, shown_call
 from athena_r1.cli.unread import unread_words
 from athena_r1.core.blocks import notice, unchecked
-from athena_r1.core.errors import AthenaError, InputError, ModelError
+from athena_r1.core.errors import AthenaError, InputError, ModelError, StorageError
 from athena_r1.core.markdown import as_markdown
 from athena_r1.core.result import AnswerResult, Pending
 from athena_r1.service.streams import Start, events, wait
@@ -50,7 +50,7 @@ class Consultation:
             if self._thread_id is None:
                 raise KeyboardInterrupt from None
             result = wait(service.show(self._thread_id))
-        except ModelError as error:
+        except (ModelError, StorageError) as error:
             status = report_failure(self._call.out, error)
             if self._thread_id:
                 self._call.out.suggest(self._call.resume_command(self._thread_id))

@@ -116,4 +116,5 @@ def _local_store(call: Invocation) -> str:
 
 
 def _threads(call: Invocation) -> str:
-    return f"The database opens, and holds {len(call.service.threads().result()):,} threads."
+    count = call.service.submit(lambda runs: runs.threads.records.count()).result()
+    return f"The database opens, and holds {count:,} threads."

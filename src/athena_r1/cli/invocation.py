@@ -44,6 +44,7 @@ _FLAGS: dict[str, tuple[type, str]] = {
     "tool_server": (str, "Run ToolUniverse's tools on this server."),
     "max_agent_level": (int, "How deep agents may delegate."),
     "database": (str, "Where threads are kept: a SQLite path or a Postgres URL."),
+    "retention_days": (float, "Delete threads, also waiting ones, unused for so many days."),
 }
 
 

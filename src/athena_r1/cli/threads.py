@@ -13,19 +13,30 @@ app = group("threads", "List, steer, resume, fork, export and delete stored cons
 
 ThreadId = Annotated[str, typer.Argument(metavar="ID")]
 
+_PAGE = 50
+
 
 @command(app, "list")
-def list_threads(call: Invocation) -> None:
-    """List the threads, newest first."""
-    threads = call.service.threads().result()
-    for thread in threads:
-        question = " ".join(thread["question"].split())[:50]
+def list_threads(
+    call: Invocation,
+    search: Annotated[str, typer.Option(help="Words that begin words of the questions.")] = "",
+    limit: Annotated[int | None, typer.Option(min=1, max=10**9, help="Threads on a page.")] = None,
+    before: Annotated[str, typer.Option(help="Go on after this cursor.")] = "",
+) -> None:
+    """List the threads, newest first: 50 at a time, or all of them with --json."""
+    limit = limit or (10**9 if call.out.as_json else _PAGE)
+    threads = call.service.threads(search=search, before=before, limit=limit + 1).result()
+    for thread in threads[:limit]:
+        title = " ".join(thread["title"].split())[:50]
         when = thread["updated_at"][:16].replace("T", " ")
-        call.out.line(
-            thread, f"{thread['thread_id']}  {when} UTC  {thread['status']:21}  {question}"
-        )
+        status = "rejected" if thread["rejected"] else thread["status"]
+        call.out.line(thread, f"{thread['thread_id']}  {when} UTC  {status:21}  {title}")
+    if len(threads) > limit:
+        call.out.aside(f"There are more. Add --before {threads[limit - 1]['cursor']}")
     if not threads:
-        call.out.aside("There are no threads in this database.")
+        call.out.aside(
+            f"There are no {'such ' if search or before else ''}threads in this database."
+        )
 
 
 @command(app)

@@ -44,6 +44,7 @@ VARIABLES = {
     "ATHENA_R1_PARALLEL_CALLAGENT_MAX": "max_parallel_agents",
     "ATHENA_HOME": "home",
     "ATHENA_DATABASE": "database",
+    "ATHENA_RETENTION_DAYS": "retention_days",
 }
 _CHOOSE_THE_BACKEND = {"backend", "vllm_url", "base_url", "chat_model", "local"}
 _PLACE_OF_CHAT = {"base_url", "chat_model"}

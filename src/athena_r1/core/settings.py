@@ -109,6 +109,7 @@ class Settings(BaseModel):
 
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("athena-r1"))
     database: SecretStr | None = None  # a Postgres URL can hold a password
+    retention_days: float | None = Field(None, gt=0, le=36_500)
 
     @property
     def absent_model(self) -> str | None:

@@ -1,5 +1,6 @@
 """An ended thread trades its checkpoints for one row, and gets the last back when it goes on."""
 
+import json
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -10,7 +11,9 @@ from langgraph.checkpoint.base import CheckpointTuple
 from langgraph.graph import StateGraph
 from typing_extensions import TypedDict
 
+from athena_r1.core.events import last_event
 from athena_r1.core.records import Evidence
+from athena_r1.core.result import AnswerResult
 from athena_r1.graph.journal import Journal
 from athena_r1.graph.storage.archive import Archived
 from athena_r1.graph.storage.base import Storage
@@ -36,11 +39,18 @@ async def archive(storage: Storage, thread_id: str) -> None:
     is_first = not before and sum(entry["kind"] == "question" for entry in values["trace"]) < 2
     earlier = [] if is_first else await answers_of(storage, thread_id)
     result = _without_conversation(values["result"])
+    journal = Journal(storage, thread_id)
+    lines = await journal.lines()
+    if lines and values["result"]:
+        closing = last_event(AnswerResult(**values["result"]))
+        if json.loads(lines[-1])["type"] != closing.type:  # its process died just before
+            await journal.add(closing)
+            lines = await journal.lines()
     archived = Archived(
         checkpoint={**last.checkpoint, "channel_values": values},
         metadata=last.metadata,
         earlier=[answer for answer in earlier if answer["result"] != result],
-        events=b"".join(await Journal(storage, thread_id).lines()),
+        events=b"".join(lines),
     )
     cited = _evidence([values["result"], *(answer["result"] for answer in earlier)])
     # Only a label's own words are shared. A calculation or a tool's reply may tell of the patient.

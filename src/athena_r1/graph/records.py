@@ -19,8 +19,14 @@ from athena_r1.nodes.state import FORMAT
 MAX_SEARCH_CHARACTERS = 200
 
 _SAVE = """
-    INSERT INTO athena_threads VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (thread_id) DO UPDATE SET
-    updated_at = excluded.updated_at, words = excluded.words, record = excluded.record"""
+    INSERT INTO athena_threads VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+    ON CONFLICT (thread_id) DO UPDATE SET updated_at = excluded.updated_at,
+    ended = excluded.ended, words = excluded.words, record = excluded.record"""
+
+
+class NoSuchThreadError(InputError):
+    def __init__(self, thread_id: str) -> None:
+        super().__init__(f"There is no thread {thread_id} in this database; see `threads list`.")
 
 
 class Record(TypedDict):
@@ -72,7 +78,7 @@ class Records:
     async def get(self, thread_id: str) -> Record:
         if record := await self.find(thread_id):
             return record
-        raise InputError(f"There is no thread {thread_id} in this database; see `threads list`.")
+        raise NoSuchThreadError(thread_id)
 
     async def page(self, selection: Selection) -> list[Record]:
         if len(selection.search) > MAX_SEARCH_CHARACTERS:
@@ -98,9 +104,16 @@ class Records:
         ((count,),) = await self._tables.read("SELECT count(*) FROM athena_threads")
         return int(count)
 
-    async def unused_since(self, moment: datetime) -> list[str]:
+    async def unused_since(self, moment: str) -> list[str]:
         sql = "SELECT thread_id FROM athena_threads WHERE updated_at < ?"
-        return [thread_id for (thread_id,) in await self._tables.read(sql, stamp(moment))]
+        return [thread_id for (thread_id,) in await self._tables.read(sql, moment)]
+
+    async def not_archived(self) -> list[str]:
+        """The threads that ended, and whose process died before it had put them away."""
+        sql = """
+            SELECT thread_id FROM (SELECT DISTINCT thread_id FROM athena_events) AS live
+            WHERE (SELECT ended FROM athena_threads WHERE thread_id = live.thread_id)"""
+        return [thread_id for (thread_id,) in await self._tables.read(sql)]
 
     async def beyond(self, newest: int) -> list[str]:
         sql = "SELECT thread_id FROM athena_threads ORDER BY updated_at DESC"
@@ -119,15 +132,20 @@ class Records:
         """Until it is saved again, the record reads as failed, which could not be written."""
         self._storage.set_flag(_out_of_room(thread_id), True)
 
+    def erasure(self, thread_id: str) -> Statement:
+        self._storage.set_flag(_out_of_room(thread_id), False)
+        return once("DELETE FROM athena_threads WHERE thread_id = ?", thread_id)
+
     def saving(self, record: Record) -> Statement:
         thread_id = record["thread_id"]
-        words = _words(" ".join([*record["earlier_questions"], record["question"]]))
+        words = _words(" ".join(questions_of(record)))
         return once(
             _SAVE,
             thread_id,
             thread_id[: thread_id.find(":") + 1],
             record["updated_at"],
             record["forked_from"],
+            record["ended"],
             self._storage.packer.padding,
             "".join(f" {word}" for word in words),
             json.dumps(record),
@@ -142,6 +160,10 @@ class Records:
                 record.update({"status": "failed", "error": FULL})
             records.append(record)
         return records
+
+
+def questions_of(record: Record) -> list[str]:
+    return [*record["earlier_questions"], record["question"]]
 
 
 def stamp(moment: datetime) -> str:

@@ -21,7 +21,7 @@ from athena_r1.core.settings import Settings
 from athena_r1.core.text import checked_note
 from athena_r1.graph.forks import forked_state
 from athena_r1.graph.journal import until_round
-from athena_r1.graph.records import Record
+from athena_r1.graph.records import Record, questions_of
 from athena_r1.graph.sitting import Sitting
 from athena_r1.graph.threads import Threads, config_of
 from athena_r1.graph.wiring import Graph, wire
@@ -69,6 +69,8 @@ class Runs:
             record = Record(
                 format=FORMAT,
                 thread_id=thread_id,
+                title=earlier["title"] if earlier else question,
+                earlier_questions=questions_of(earlier) if earlier else [],
                 question=question,
                 transcript=transcript,
                 question_id=uuid.uuid4().hex,
@@ -79,6 +81,7 @@ class Runs:
                 elapsed_s=0,
                 updated_at="",
                 forked_from=earlier["forked_from"] if earlier else None,
+                forked_question=earlier["forked_question"] if earlier else None,
                 options=options.model_dump(),
                 settings=thread_layer(bench.settings),
             )
@@ -138,6 +141,7 @@ class Runs:
             **original,
             "thread_id": fork_id,
             "forked_from": thread_id,
+            "forked_question": len(questions_of(original)),
             "status": "paused",
             "ended": False,
             "elapsed_s": 0,

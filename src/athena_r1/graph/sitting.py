@@ -42,7 +42,8 @@ class Sitting:
     async def run(self, graph_input: Any, opening: RoundEvent) -> AnswerResult:
         record, started = self._record, time.monotonic()
         failure: AthenaError | None = None
-        record.update({"status": "paused", "ended": False, "error": None})
+        record.update({"status": "paused", "ended": False, "error": None, "rejected": False})
+        await self._threads.take_out(record["thread_id"])
         await self._threads.inbox(record["thread_id"]).lift_pause()
         await self._threads.records.save(record)
         opening.metadata["thread_id"] = record["thread_id"]
@@ -59,9 +60,10 @@ class Sitting:
             snapshot = await self._graph.aget_state(self._config)
         record["elapsed_s"] = round(record["elapsed_s"] + time.monotonic() - started, 3)
         result = await self._threads.result(record, snapshot)
-        record["status"] = result.status
+        record["status"], record["rejected"] = result.status, getattr(result, "rejected", False)
         await self._threads.records.save(record)
         await self._journal.add(last_event(result))
+        await self._threads.put_away(record["thread_id"])
         return _delivered(result, failure)
 
     async def _advance(self, graph_input: Any) -> StateSnapshot:

@@ -1,6 +1,9 @@
 """Stored threads: looking at them, writing to them and deleting them, from any process."""
 
 import asyncio
+import logging
+import time
+import uuid
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
@@ -10,15 +13,17 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.types import StateSnapshot
 
 from athena_r1.core import consult_record
-from athena_r1.core.errors import InputError, StorageError, ThreadStateError
+from athena_r1.core.errors import StorageError, ThreadStateError
 from athena_r1.core.ledger import Ledger, latest_turn, patient_record, results_in
 from athena_r1.core.result import AnswerResult, Note, Pending, Status
 from athena_r1.core.settings import Backend
 from athena_r1.core.text import checked_note
 from athena_r1.evidence.patient import upgraded
+from athena_r1.graph.archiving import archive, restore
 from athena_r1.graph.journal import Journal
-from athena_r1.graph.records import Record, Records
+from athena_r1.graph.records import NoSuchThreadError, Record, Records, Selection, cursor_of
 from athena_r1.graph.storage.base import Storage
+from athena_r1.graph.storage.tables import once
 from athena_r1.graph.wiring import Graph
 from athena_r1.nodes.inbox import Inbox
 from athena_r1.nodes.outcome import Answer, result_of
@@ -27,6 +32,8 @@ from athena_r1.nodes.state import State
 # Listing threads holds each one's lock for an instant, which must not refuse a run.
 _LEASE_PATIENCE = 1.0
 _GATE_PATIENCE = 30.0
+_SCRUB_PATIENCE = 30.0
+_log = logging.getLogger(__name__)
 
 
 def config_of(thread_id: str) -> RunnableConfig:
@@ -36,25 +43,64 @@ def config_of(thread_id: str) -> RunnableConfig:
 class Threads:
     def __init__(self, storage: Storage) -> None:
         self.storage = storage
-        self.records = Records(storage.store)
+        self.records = Records(storage)
         self._probing = asyncio.Lock()  # or two that look at once would take each other for a run
 
     def inbox(self, thread_id: str) -> Inbox:
         return Inbox(self.storage.store, thread_id)
 
     def journal(self, thread_id: str) -> Journal:
-        return Journal(self.storage.store, thread_id)
+        return Journal(self.storage, thread_id)
 
     @asynccontextmanager
-    async def lease(self, thread_id: str) -> AsyncIterator[None]:
-        """The sole right to drive or delete a thread."""
-        async with self.storage.lock(f"lease {thread_id}", _LEASE_PATIENCE) as held:
-            if not held:
+    async def hold(self, thread_id: str, patience: float = _LEASE_PATIENCE) -> AsyncIterator[None]:
+        """The sole right to drive, archive or delete a thread."""
+        deadline = time.monotonic() + _GATE_PATIENCE
+        while True:
+            async with self.storage.lock(f"lease {thread_id}", patience) as held:
+                if held:
+                    yield
+                    return
+            # One that has ended is only being archived, which is worth waiting for.
+            record = await self.records.find(thread_id)
+            if not (patience and record and record["ended"] and time.monotonic() < deadline):
                 raise ThreadStateError(
                     f"Thread {thread_id} is already running, here or in another process. "
                     "Send it a note, or pause it first."
                 )
-            yield
+
+    @asynccontextmanager
+    async def lease(self, thread_id: str) -> AsyncIterator[None]:
+        """Hold a thread for a run, which fails, with the cause, if its database does."""
+        async with self.hold(thread_id):
+            try:
+                await self.clear_remains(thread_id)
+                yield
+            except self.storage.errors as error:
+                raise await self._failure(thread_id, error) from error
+
+    async def _failure(self, thread_id: str, error: Exception) -> StorageError:
+        failure = StorageError(self.storage.explain(error))
+        with suppress(*self.storage.errors):
+            if await self.records.find(thread_id):
+                text = f"No answer: {failure}"
+                failure.result = AnswerResult(text, thread_id=thread_id, status="failed")
+                if self.storage.is_full(error):
+                    self.records.mark_out_of_room(thread_id)
+        return failure
+
+    async def take_out(self, thread_id: str) -> None:
+        """Before a run, on a thread that may have been put away."""
+        await restore(self.storage, thread_id)
+
+    async def put_away(self, thread_id: str) -> None:
+        """Archive the thread if it has ended. Where that fails, it stands as it was."""
+        try:
+            if (record := await self.records.find(thread_id)) and record["ended"]:
+                await archive(self.storage, thread_id)
+                await self.storage.shrink()
+        except self.storage.errors as error:
+            _log.warning("An answer is stored, but not compactly. %s", self.storage.explain(error))
 
     @asynccontextmanager
     async def gate(self, thread_id: str) -> AsyncIterator[None]:
@@ -72,6 +118,7 @@ class Threads:
                     f"Thread {thread_id} has finished, so no note can reach it. Ask a follow-up "
                     f"instead: `ask --thread {thread_id} …`, or `answer(…, thread_id=…)`."
                 )
+            await self.records.touch(thread_id)  # its retention period starts again
             await self.inbox(thread_id).add_note(text)
 
     async def pause(self, thread_id: str) -> None:
@@ -89,7 +136,7 @@ class Threads:
         async with self._probing, self.storage.lock(f"lease {thread_id}", 0) as free:
             return not free
 
-    async def summaries(self, prefix: str = "") -> list[dict[str, Any]]:
+    async def summaries(self, selection: Selection) -> list[dict[str, Any]]:
         return [
             {
                 "thread_id": record["thread_id"],
@@ -97,9 +144,11 @@ class Threads:
                 "question": record["question"],
                 "updated_at": record["updated_at"],
                 "forked_from": record["forked_from"],
+                "title": record["title"],
+                "rejected": record.get("rejected", False),
+                "cursor": cursor_of(record),
             }
-            for record in await self.records.all()
-            if record["thread_id"].startswith(prefix)
+            for record in await self.records.page(selection)
         ]
 
     async def result(self, record: Record, snapshot: StateSnapshot) -> AnswerResult:
@@ -137,23 +186,54 @@ class Threads:
         }
 
     async def delete(self, thread_id: str) -> None:
-        async with self.lease(thread_id), self.gate(thread_id):
-            await self.records.get(thread_id)
+        """A delete that failed or was cut short can be asked for again."""
+        if not await self.records.find(thread_id) and thread_id not in await self.being_deleted():
+            raise NoSuchThreadError(thread_id)
+        async with self.hold(thread_id), self.gate(thread_id):
+            await self.erase(thread_id)
+        await self.scrub(_SCRUB_PATIENCE)
+
+    async def erase(self, thread_id: str) -> None:
+        """The thread goes at one stroke. It is listed as being deleted until nothing remains."""
+        await self.storage.tables.write(
+            self.records.erasure(thread_id),
+            *self.storage.archive.erasure(thread_id),
+            once("DELETE FROM athena_deleting WHERE thread_id = ?", thread_id),
+            once("INSERT INTO athena_deleting VALUES (?, ?, FALSE)", uuid.uuid4().hex, thread_id),
+            alone=True,
+        )
+        await self.clear_remains(thread_id)
+
+    async def being_deleted(self) -> list[str]:
+        rows = await self.storage.tables.read("SELECT thread_id FROM athena_deleting")
+        return [thread_id for (thread_id,) in rows]
+
+    async def clear_remains(self, thread_id: str) -> None:
+        """What LangGraph holds of an erased thread, which a new one of that id must not find."""
+        tables, uncleared = self.storage.tables, "WHERE thread_id = ? AND NOT cleared"
+        if await tables.read(f"SELECT 1 FROM athena_deleting {uncleared}", thread_id):
             await self.storage.saver.adelete_thread(thread_id)
             await self.inbox(thread_id).erase()
-            await self.journal(thread_id).erase()
-            # Last, so that a delete that is cut short can be run again.
-            await self.records.erase(thread_id)
-        await self.storage.scrub()
+            await tables.write(
+                once(f"UPDATE athena_deleting SET cleared = TRUE {uncleared}", thread_id)
+            )
+
+    async def scrub(self, patience: float) -> None:
+        if cleared := await self.storage.tables.read(
+            "SELECT id FROM athena_deleting WHERE cleared"
+        ):
+            await self.storage.scrub(patience)
+            await self.storage.tables.write(("DELETE FROM athena_deleting WHERE id = ?", cleared))
 
     async def make_room(self) -> None:
         """Drop the oldest idle threads from a storage that keeps only so many."""
         if self.storage.capacity is None:
             return
-        for record in (await self.records.all())[self.storage.capacity :]:
-            if not await self.is_running(record):
-                with suppress(InputError):  # another task has just taken or dropped it
-                    await self.delete(record["thread_id"])
+        for thread_id in await self.records.beyond(self.storage.capacity):
+            with suppress(ThreadStateError):
+                async with self.hold(thread_id, patience=0), self.gate(thread_id):
+                    await self.erase(thread_id)
+        await self.scrub(0)
 
 
 _EXPORTED = ("question", "forked_from", "updated_at", "settings", "options")

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from athena_r1.core.configuration import Layer, load_settings
 from athena_r1.core.errors import AthenaError, StorageError
+from athena_r1.graph.housekeeping import keeping_house
 from athena_r1.graph.runs import Runs
 from athena_r1.graph.storage import open_storage
 from athena_r1.graph.threads import Threads
@@ -64,15 +65,20 @@ class Host:
                 "The agent was closed. Its unfinished threads can be resumed."
             ) from None
         except runs.threads.storage.errors as error:
-            raise StorageError(f"The database of threads failed: {error}") from error
+            raise StorageError(runs.threads.storage.explain(error)) from error
 
     async def _open(self) -> Runs:
         async with self._opening:
             if self._runs is None:
-                database = load_settings(self._layers).database
+                settings = load_settings(self._layers)
+                database = settings.database
                 storage = await self._resources.enter_async_context(
                     open_storage(database.get_secret_value() if database else None)
                 )
-                self._runs = Runs(self._layers, Threads(storage))
+                threads = Threads(storage)
+                await self._resources.enter_async_context(
+                    keeping_house(threads, settings.retention_days)
+                )
+                self._runs = Runs(self._layers, threads)
                 self._resources.push_async_callback(self._runs.aclose)
             return self._runs

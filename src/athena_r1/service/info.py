@@ -24,6 +24,7 @@ _REPORTED = {
     "enable_rag",
     "tool_categories",
     "home",
+    "retention_days",
 }
 
 

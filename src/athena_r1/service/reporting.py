@@ -59,7 +59,9 @@ def chunks(text: str) -> Iterator[str]:
 
 
 async def _stored(runs: "Runs", subject: object) -> "tuple[Workbench, Dossier] | None":
+    from athena_r1.graph.archiving import answers_of
     from athena_r1.graph.threads import config_of
+    from athena_r1.models.conversation import to_conversation
     from athena_r1.report.dossier import dossier_of
 
     if not isinstance(subject, AnswerResult) or subject.thread_id is None:
@@ -69,17 +71,16 @@ async def _stored(runs: "Runs", subject: object) -> "tuple[Workbench, Dossier] |
     bench, graph = runs.engine(record)
     snapshot = await graph.aget_state(config_of(subject.thread_id))
     result = await runs.threads.result(record, snapshot)
-    # A follow-up may have come since, and then the answer stands in an earlier checkpoint.
-    while not _is_same(result, subject):
-        if snapshot.parent_config is None:
-            return None
-        snapshot = await graph.aget_state(snapshot.parent_config)
-        if earlier := snapshot.values.get("result"):
-            result = AnswerResult(**earlier)
-    state = snapshot.values
-    return bench, dossier_of(
-        result, state.get("trace", []), state.get("grounds"), snapshot.created_at
-    )
+    state, trace = snapshot.values, snapshot.values.get("trace", [])
+    if _is_same(result, subject):
+        return bench, dossier_of(result, trace, state.get("grounds"), snapshot.created_at)
+    # A follow-up may have come since.
+    for earlier in await answers_of(runs.threads.storage, subject.thread_id):
+        then = trace[: earlier["entries"]]
+        result = AnswerResult(**earlier["result"], conversation=to_conversation(then))
+        if _is_same(result, subject):
+            return bench, dossier_of(result, then, earlier["grounds"], earlier["at"])
+    return None
 
 
 def _is_same(stored: AnswerResult, given: AnswerResult) -> bool:

@@ -124,8 +124,10 @@ class Service:
     def pause(self, thread_id: str) -> Future[None]:
         return self.submit(lambda runs: runs.threads.pause(checked_thread_id(thread_id)))
 
-    def threads(self, prefix: str = "") -> Future[list[dict[str, Any]]]:
-        return self.submit(lambda runs: runs.threads.summaries(prefix))
+    def threads(self, **selection: Any) -> Future[list[dict[str, Any]]]:
+        from athena_r1.graph.records import Selection
+
+        return self.submit(lambda runs: runs.threads.summaries(Selection(**selection)))
 
     def show(self, thread_id: str) -> Future[AnswerResult]:
         return self.submit(lambda runs: runs.show(checked_thread_id(thread_id)))

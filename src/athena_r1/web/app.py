@@ -4,6 +4,7 @@ import base64
 import hashlib
 import re
 import time
+from asyncio import wrap_future
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from athena_r1 import __version__
 from athena_r1.core.errors import AthenaError
 from athena_r1.service import Service
 from athena_r1.service.info import describe
-from athena_r1.web import checking, failures, threads
+from athena_r1.web import checking, failures, past, threads
 from athena_r1.web.agui import routes as agui
 from athena_r1.web.guard import LOCKED_DOWN, Guard
 from athena_r1.web.openai import routes as openai
@@ -47,6 +48,7 @@ def create_app(service: Service, settings: ServerSettings) -> FastAPI:
     app.state.runner, app.state.started_at = Runner(settings.ATHENA_MAX_RUNS), time.time()
     for router in (_pages, threads.router, checking.router, agui.router, openai.router):
         app.include_router(router)
+    app.include_router(past.router)
     app.mount("/static", StaticFiles(directory=_PAGE))
     app.mount("/docs", StaticFiles(packages=[("fastapi_offline", "static")]))
     for kind in (AthenaError, HTTPException, RequestValidationError):
@@ -58,7 +60,7 @@ def create_app(service: Service, settings: ServerSettings) -> FastAPI:
             allow_origins=settings.ATHENA_ALLOWED_ORIGINS,
             allow_methods=["GET", "POST", "DELETE"],
             allow_headers=["*"],
-            expose_headers=["Retry-After"],
+            expose_headers=["Retry-After", "Link"],
         )
     return app
 
@@ -96,8 +98,12 @@ async def docs() -> Response:
 async def health(request: Request) -> dict[str, Any]:
     """Needs no key. The settings are added for a caller who may use the server."""
     state = request.app.state
+    fault = None
+    if state.service.is_open:
+        fault = await wrap_future(state.service.submit(lambda runs: runs.threads.storage.fault()))
     report = {
-        "status": "ok",
+        "status": "failing" if fault else "ok",
+        **({"error": fault} if fault else {}),
         "version": __version__,
         "uptime_s": round(time.time() - state.started_at, 1),
         "initialized": state.service.is_open,

@@ -85,13 +85,6 @@ async def ask(body: Question, call: Caller) -> Started:
     return await _launch(call, thread, start)
 
 
-@router.get("")
-async def list_threads(call: Caller) -> list[viewing.ThreadSummary]:
-    """Your threads, newest first."""
-    rows = await wrap_future(call.service.threads(call.user.prefix))
-    return [viewing.ThreadSummary(**row) for row in rows]
-
-
 @router.get("/{thread_id}")
 async def show(thread: Thread, call: Caller) -> viewing.ThreadView:
     """The thread's status and, unless it is running, its result."""
@@ -177,12 +170,6 @@ async def evidence(thread: Thread, evidence_id: str, call: Caller) -> viewing.Pa
     if passage := await wrap_future(viewing.passage(call.service, thread, evidence_id)):
         return passage
     raise HTTPException(404, "This thread holds no evidence with this id.")
-
-
-@router.delete("/{thread_id}", status_code=204)
-async def delete(thread: Thread, call: Caller) -> None:
-    """Erase the thread, with its notes and events."""
-    await wrap_future(call.service.delete(thread))
 
 
 async def _launch(call: Call, thread: str, start: Start) -> Started:

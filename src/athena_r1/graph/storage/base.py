@@ -57,13 +57,13 @@ class Storage(ABC):
         self._held: set[int] = set()
         self._flags: set[str] = set()
 
-    async def set_up(self) -> None:
+    async def set_up(self) -> None:  # noqa: B027
         """Create the tables of LangGraph's that are missing. The caller holds a lock for it."""
 
-    async def rewrite(self) -> None:
+    async def rewrite(self) -> None:  # noqa: B027
         """Store anew what an earlier release left, so that deleting it leaves no copy."""
 
-    async def shrink(self) -> None:
+    async def shrink(self) -> None:  # noqa: B027
         """Give back the room of what was just removed, if that takes no waiting."""
 
     def is_full(self, error: Exception) -> bool:
@@ -77,7 +77,7 @@ class Storage(ABC):
         return FULL
 
     async def fault(self) -> str | None:
-        """Why threads cannot be stored now. After a full disk, a write tries whether it still is."""
+        """Why threads cannot be stored now. A disk that was full is tried with a write."""
         try:
             await self.tables.read("SELECT 1 FROM athena_threads LIMIT 1")
             if self.has_flag("full"):
@@ -132,7 +132,7 @@ class Storage(ABC):
         return taken
 
     @abstractmethod
-    async def scrub(self) -> None:
+    async def scrub(self, patience: float) -> None:
         """Remove what deleted rows have left behind."""
 
     @abstractmethod

@@ -19,7 +19,7 @@ class _Saver(ReadsArchive, InMemorySaver):
 class MemoryStorage(Storage):
     capacity = 500  # or a program that answers all day would never stop growing
 
-    async def scrub(self) -> None:
+    async def scrub(self, patience: float) -> None:
         """Memory keeps no journal."""
 
     async def _take(self, key: int) -> bool:

@@ -21,10 +21,10 @@ class Packer(JsonPlusSerializer):
         self.padding = bytes(padding)
 
     def dumps_typed(self, obj: Any) -> tuple[str, bytes]:
-        kind, data = super().dumps_typed(obj)
-        if not obj or isinstance(obj, int | float):
-            return kind, data
-        return _COMPRESSED + kind, self.pack(data)
+        return self.compressed(*super().dumps_typed(obj))
+
+    def compressed(self, kind: str, data: bytes) -> tuple[str, bytes]:
+        return (_COMPRESSED + kind, self.pack(data)) if len(data) > 1 else (kind, data)
 
     def loads_typed(self, data: tuple[str, bytes]) -> Any:
         kind, body = data

@@ -82,7 +82,7 @@ class PostgresStorage(Storage):
     def is_full(self, error: Exception) -> bool:
         return isinstance(error, psycopg.errors.DiskFull)
 
-    async def scrub(self) -> None:
+    async def scrub(self, patience: float) -> None:
         """No client can make Postgres overwrite a dead row, or its log. Autovacuum frees them."""
 
     async def _take(self, key: int) -> bool:

@@ -29,7 +29,8 @@ from athena_r1.graph.storage.tables import once
 _PAGE_BYTES = 1024
 # Emptying the log keeps writers out while it waits for readers, so it waits briefly and often.
 _LOG_PATIENCE = 0.05
-_SCRUB_SECONDS = 30.0
+_ANY_ITEM = "SELECT 1 FROM store LIMIT 1"
+_FORGET_SETUP = "DELETE FROM store_migrations"
 _NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE", "SQLITE_IOERR_TRUNCATE")
 
 
@@ -53,20 +54,22 @@ class SqliteStorage(Storage):
         if not await self.tables.exists("checkpoints"):
             await self._writer.execute(f"PRAGMA page_size = {_PAGE_BYTES}")
             await self._writer.execute("PRAGMA auto_vacuum = FULL")
-        await saver.setup()
+            # The store's setup cannot go on from where it was killed, and holds nothing yet.
+            if await self.tables.exists("store") and not await self.tables.read(_ANY_ITEM):
+                await self.tables.write(once("DROP TABLE store"), once(_FORGET_SETUP))
         await store.setup()
+        await saver.setup()
         ((page,),) = await saver.conn.execute_fetchall("PRAGMA page_size")
         self.packer.padding, store.padding = bytes(page), page
 
     async def rewrite(self) -> None:
         for table, column in (("checkpoints", "checkpoint"), ("writes", "value")):
-            plain = f"SELECT rowid FROM {table} WHERE type = 'msgpack'"
+            plain = f"SELECT rowid FROM {table} WHERE type = 'msgpack' AND length({column}) > 1"
+            read = f"SELECT type, {column} FROM {table} WHERE rowid = ?"
+            update = f"UPDATE {table} SET type = ?, {column} = ? WHERE rowid = ?"
             for (row,) in await self.tables.read(plain):
-                read = f"SELECT type, {column} FROM {table} WHERE rowid = ?"
                 (stored,) = await self.tables.read(read, row)
-                if (packed := self.packer.dumps_typed(self.packer.loads_typed(stored))) != stored:
-                    update = f"UPDATE {table} SET type = ?, {column} = ? WHERE rowid = ?"
-                    await self.tables.write(once(update, *packed, row))
+                await self.tables.write(once(update, *self.packer.compressed(*stored), row))
         for prefix, key in await self.tables.read("SELECT prefix, key FROM store"):
             if item := await self.store.aget(tuple(prefix.split(".")), key):
                 await self.store.aput(item.namespace, key, item.value, index=False)
@@ -77,9 +80,9 @@ class SqliteStorage(Storage):
     async def shrink(self) -> None:
         await self._empty_log()
 
-    async def scrub(self) -> None:
+    async def scrub(self, patience: float) -> None:
         """Deleted text is zeroed in the file, but lives on in the log until that is emptied."""
-        deadline = time.monotonic() + _SCRUB_SECONDS
+        deadline = time.monotonic() + patience
         while not await self._empty_log():
             if time.monotonic() > deadline:
                 raise StorageError(

@@ -17,7 +17,8 @@ Statement = tuple[str, Sequence[Row]]
 _SCHEMA = (
     """CREATE TABLE IF NOT EXISTS athena_threads (
         thread_id TEXT PRIMARY KEY, owner TEXT NOT NULL, updated_at TEXT NOT NULL,
-        forked_from TEXT, padding BYTEA NOT NULL, words TEXT NOT NULL, record TEXT NOT NULL)""",
+        forked_from TEXT, ended BOOLEAN NOT NULL,
+        padding BYTEA NOT NULL, words TEXT NOT NULL, record TEXT NOT NULL)""",
     "CREATE INDEX IF NOT EXISTS athena_threads_by_time ON athena_threads (updated_at, thread_id)",
     """CREATE INDEX IF NOT EXISTS athena_threads_by_owner
         ON athena_threads (owner, updated_at, thread_id)""",
@@ -33,7 +34,8 @@ _SCHEMA = (
     """CREATE TABLE IF NOT EXISTS athena_citations (
         thread_id TEXT NOT NULL, passage BYTEA NOT NULL, PRIMARY KEY (thread_id, passage))""",
     "CREATE INDEX IF NOT EXISTS athena_citations_by_passage ON athena_citations (passage)",
-    "CREATE TABLE IF NOT EXISTS athena_deleting (thread_id TEXT PRIMARY KEY)",
+    """CREATE TABLE IF NOT EXISTS athena_deleting (
+        id TEXT PRIMARY KEY, thread_id TEXT NOT NULL UNIQUE, cleared BOOLEAN NOT NULL)""",
     "CREATE TABLE IF NOT EXISTS athena_layout (version INTEGER PRIMARY KEY)",
 )
 

@@ -1,0 +1,54 @@
+"""Listing, searching and deleting past consults."""
+
+from asyncio import wrap_future
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Query, Response
+
+from athena_r1.core.text import checked_thread_id
+from athena_r1.graph.records import NoSuchThreadError, Selection
+from athena_r1.web.caller import Caller
+
+router = APIRouter(prefix="/threads", tags=["Threads"])
+
+
+@dataclass
+class ListedThread:
+    thread_id: str
+    status: str
+    question: str  # the latest
+    updated_at: str
+    forked_from: str | None
+    title: str  # the first question
+    rejected: bool
+    cursor: str
+
+
+@router.get("")
+async def list_threads(
+    call: Caller,
+    response: Response,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    q: Annotated[str, Query(description="Words that begin words of a thread's questions.")] = "",
+    before: Annotated[str, Query(description="The `cursor` of the last thread seen.")] = "",
+    forked_from: Annotated[str, Query(description="List only this thread's forks.")] = "",
+) -> list[ListedThread]:
+    """Your threads, newest first. If there are more, the `Link` header leads to them."""
+    selection = Selection(owner=call.user.prefix, search=q, before=before, limit=limit + 1)
+    if forked_from:
+        selection = replace(selection, forked_from=checked_thread_id(call.user.thread(forked_from)))
+    rows = await wrap_future(call.service.submit(lambda runs: runs.threads.summaries(selection)))
+    if len(rows) > limit:
+        following = call.request.url.include_query_params(before=rows[limit - 1]["cursor"])
+        response.headers["Link"] = f'<{following.path}?{following.query}>; rel="next"'
+    return [ListedThread(**row) for row in rows[:limit]]
+
+
+@router.delete("/{thread_id}", status_code=204)
+async def delete(thread_id: str, call: Caller) -> None:
+    """Erase the thread, with its notes and events."""
+    try:
+        await wrap_future(call.service.delete(call.user.thread(thread_id)))
+    except NoSuchThreadError:
+        raise HTTPException(404, "You have no thread with this id.") from None
