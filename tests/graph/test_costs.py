@@ -8,13 +8,12 @@ from itertools import pairwise
 
 import pytest
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
-from langgraph.store.base import PutOp
-from langgraph.store.sqlite.aio import AsyncSqliteStore
 
 from athena_r1.core.errors import InputError
 from athena_r1.core.options import RunOptions
 from athena_r1.core.settings import Settings
 from athena_r1.graph.sitting import Sitting
+from athena_r1.graph.storage.sqlite_tables import SqliteTables
 from athena_r1.nodes import safety_net
 from athena_r1.nodes.compaction import SHORTENED
 from athena_r1.nodes.workbench import Workbench
@@ -36,9 +35,9 @@ def five_calls(tool=DOSAGE):
 def spy(monkeypatch, owner, method):
     seen, real = [], getattr(owner, method)
 
-    async def recording(self, *arguments):
+    async def recording(self, *arguments, **named):
         seen.append(arguments)
-        return await real(self, *arguments)
+        return await real(self, *arguments, **named)
 
     monkeypatch.setattr(owner, method, recording)
     return seen
@@ -48,7 +47,7 @@ def test_a_five_call_round_takes_three_checkpoints_and_three_writes_of_events(
     monkeypatch, tmp_path
 ):
     checkpoints = spy(monkeypatch, AsyncSqliteSaver, "aput")
-    batches = spy(monkeypatch, AsyncSqliteStore, "abatch")
+    batches = spy(monkeypatch, SqliteTables, "write")
     totals = []
     script = [five_calls(), answer("Done."), five_calls(), five_calls(WARNINGS), answer("Done.")]
     with scripted(script, database=tmp_path / "threads.sqlite") as (agent, _):
@@ -56,7 +55,7 @@ def test_a_five_call_round_takes_three_checkpoints_and_three_writes_of_events(
             checkpoints.clear()
             batches.clear()
             agent.answer(QUESTION, verify=False)
-            totals.append((len(checkpoints), sum(isinstance(ops[0], PutOp) for (ops,) in batches)))
+            totals.append((len(checkpoints), len(batches)))
 
     assert [more - fewer for fewer, more in zip(*totals, strict=True)] == [3, 3]
 

@@ -11,6 +11,7 @@ from athena_r1.graph.journal import Journal
 from athena_r1.service import viewing
 from athena_r1.service.streams import events as events_of
 from support.consults import QUESTION, by_agent, delegations, dosage, follow, scripted
+from support.databases import stored_bytes
 from support.model_server import THINKING, Hold, answer, calls
 from support.server import eventually
 
@@ -133,17 +134,13 @@ def stopped_in_mid_reply(agent, thread_id):
     assert "zyzzyva" in stored_writing(agent, thread_id)[-1]
 
 
-def test_a_delete_takes_the_writing_of_a_run_that_was_cut_short(database, tmp_path):
+def test_a_delete_takes_the_writing_of_a_run_that_was_cut_short(database):
     with scripted([answer(DRAFT, hold=Hold("zyzzyva"))], database=database) as (agent, _):
         stopped_in_mid_reply(agent, "t")
         agent._service.delete("t").result()
         assert stored_writing(agent, "t") == []
 
-    assert not [file for file in tmp_path.glob("*.sqlite*") if b"zyzzyva" in contents(file)]
-
-
-def contents(path):
-    return path.read_bytes() if path.is_file() else b""
+    assert b"zyzzyva" not in stored_bytes(database)
 
 
 def test_whoever_resumes_or_forks_chooses_whether_there_are_pieces():

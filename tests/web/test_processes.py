@@ -78,7 +78,7 @@ def test_shutdown_pauses_runs_and_the_log_holds_no_patient_text_or_key(tmp_path)
 
 
 def test_an_unexpected_failure_is_a_500_and_is_logged_without_its_values(monkeypatch, caplog):
-    def broken(*_):
+    def broken(*_, **selection):
         raise KeyError(QUESTION)
 
     monkeypatch.setattr("athena_r1.service.Service.threads", broken)

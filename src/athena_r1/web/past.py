@@ -1,13 +1,13 @@
 """Listing, searching and deleting past consults."""
 
 from asyncio import wrap_future
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Response
 
 from athena_r1.core.text import checked_thread_id
-from athena_r1.graph.records import NoSuchThreadError, Selection
+from athena_r1.graph.records import NoSuchThreadError
 from athena_r1.web.caller import Caller
 
 router = APIRouter(prefix="/threads", tags=["Threads"])
@@ -35,10 +35,12 @@ async def list_threads(
     forked_from: Annotated[str, Query(description="List only this thread's forks.")] = "",
 ) -> list[ListedThread]:
     """Your threads, newest first. If there are more, the `Link` header leads to them."""
-    selection = Selection(owner=call.user.prefix, search=q, before=before, limit=limit + 1)
-    if forked_from:
-        selection = replace(selection, forked_from=checked_thread_id(call.user.thread(forked_from)))
-    rows = await wrap_future(call.service.submit(lambda runs: runs.threads.summaries(selection)))
+    original = checked_thread_id(call.user.thread(forked_from)) if forked_from else None
+    rows = await wrap_future(
+        call.service.threads(
+            owner=call.user.prefix, search=q, before=before, forked_from=original, limit=limit + 1
+        )
+    )
     if len(rows) > limit:
         following = call.request.url.include_query_params(before=rows[limit - 1]["cursor"])
         response.headers["Link"] = f'<{following.path}?{following.query}>; rel="next"'

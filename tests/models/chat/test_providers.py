@@ -176,11 +176,10 @@ def test_a_released_thread_resumes_with_only_the_sampling_that_was_chosen(tmp_pa
             agent.answer(QUESTION, thread_id="t", verify=False)
         agent.close()
         with sqlite3.connect(database) as stored:
-            where = "WHERE prefix = 'athena-threads'"
-            record = json.loads(stored.execute(f"SELECT value FROM store {where}").fetchone()[0])
+            record = json.loads(stored.execute("SELECT record FROM athena_threads").fetchone()[0])
             record["options"] |= {**PUBLISHED_SAMPLING, "top_k": 5}
             record["options"].pop("drafts", None)
-            stored.execute(f"UPDATE store SET value = ? {where}", [json.dumps(record).encode()])
+            stored.execute("UPDATE athena_threads SET record = ?", [json.dumps(record)])
         agent.resume("t")
     assert {k: v for k, v in server.bodies[1].items() if k in PUBLISHED_SAMPLING} == {"top_k": 5}
 
