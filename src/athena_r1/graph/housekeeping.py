@@ -12,6 +12,7 @@ from athena_r1.graph.threads import Threads
 
 _EVERY_SECONDS = 600
 _SCRUB_SECONDS = 1
+_NOT_TIDIED = "Old threads could not be cleared away. %s"
 _log = logging.getLogger(__name__)
 
 
@@ -43,9 +44,10 @@ async def tidy(threads: Threads, retention_days: float | None) -> None:
                     await threads.put_away(thread_id)
                     await threads.clear_remains(thread_id)
         await threads.scrub(_SCRUB_SECONDS)
-    except (StorageError, *threads.storage.errors) as error:
-        cause = error if isinstance(error, StorageError) else threads.storage.explain(error)
-        _log.warning("Old threads could not be cleared away. %s", cause)
+    except StorageError as error:
+        _log.warning(_NOT_TIDIED, error)
+    except threads.storage.errors as error:
+        _log.warning(_NOT_TIDIED, threads.storage.explain(error))
 
 
 async def _expire(threads: Threads, cutoff: str) -> None:

@@ -26,7 +26,8 @@ class Journal:
 
     async def lines(self, after: int = 0) -> list[bytes]:
         """The archive is read second, since events move there while others read."""
-        storage, found = self._storage, {}
+        storage = self._storage
+        found: dict[int, bytes] = {}
         sql = f"SELECT last_event, body {_ROWS} > ?"
         for last, body in await storage.tables.read(sql, self._thread_id, after):
             lines = storage.packer.unpack(body).splitlines(keepends=True)
