@@ -29,6 +29,13 @@ def test_the_demo_patient_has_three_branches_and_an_answer_to_both_notes(capsys)
     assert "once daily" in quoted
 
 
+def test_the_subgraph_shows_its_calls_and_remembers_the_first_turn(capsys):
+    steps, _, answer = output_of("subgraph.py", capsys).partition("\n\n")
+    assert "tool: 'FDA_" in steps
+    assert "eGFR 22" in answer
+    assert "contraindicated" in answer.partition("\n")[0].lower()
+
+
 def test_an_own_tool_supports_a_statement_in_its_own_name(capsys):
     output = output_of("own_tool.py", capsys)
     assert "5 mg twice daily. [matches S1] It needs" in output

@@ -124,9 +124,14 @@ def test_live_labels_fail_are_asked_again_and_open_at_the_deciding_words(browser
     section = f"2.1 Adults {first} Take metformin with food. 2.2 Storage Keep the bottle shut."
     bans = " ".join(f"• A transplant of kind {n} within the last {n} years." for n in range(2, 20))
     rows = [
-        ["Maintenance dose", "Loading dose", "Interval", "Route", "Creatinine clearance"],
-        ["4 mg", "see text", "daily", "oral", "30 to 60 mL/min"],
-        ["2 mg", "see text", "daily", "oral", "&lt;30 mL/min"],
+        [
+            "Indication",
+            "CrCl &gt;90 mL/min",
+            "CrCl 60 to 90 mL/min",
+            "CrCl 30 to 59 mL/min",
+            "CrCl &lt;30 mL/min",
+        ],
+        ["Hypertension", "8 mg daily", "6 mg daily", "4 mg daily", "2 mg daily"],
     ]
     table = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
     label = record(
@@ -156,17 +161,18 @@ def test_live_labels_fail_are_asked_again_and_open_at_the_deciding_words(browser
         expect(page.locator(":is(main, dialog) :is(img, b)")).to_have_count(0)
         press(page, "Close")
 
-        type_in(page.get_by_label("Follow-up question"), "Metformin maintenance dose, CrCl 45?")
+        type_in(
+            page.get_by_label("Follow-up question"), "Metformin dose for hypertension, CrCl 45?"
+        )
         page.keyboard.press("Enter")
-        cell = page.locator("#outcome").get_by_role("cell", name="30 to 60 mL/min (applies here)")
+        cell = page.locator("#outcome").get_by_role("cell", name="4 mg daily (applies here)")
         cell.locator("xpath=ancestor::figure").scroll_into_view_if_needed()
         expect(cell).to_be_in_viewport(ratio=0.9)
         assert fits(page)
         press(cell.locator("xpath=ancestor::figure"), "Open label")
-        expect(page.locator("dialog mark")).to_have_text("30 to 60 mL/min")
+        expect(page.locator("dialog mark")).to_have_text("4 mg daily")
         expect(page.locator("dialog mark")).to_be_in_viewport()
-        last_row = page.locator(".label-rows tr").last.locator("td")
-        expect(last_row).to_have_text([*rows[2][:-1], "<30 mL/min"])
+        expect(page.locator(".label-rows td")).to_contain_text(["CrCl <30 mL/min", *rows[1]])
 
         page.goto("/")
         paste_in(page.locator("#patient"), "70 F, eGFR 60 (fell to 24). Metformin 5 mg daily")

@@ -3,7 +3,7 @@
 import pytest
 
 from support.consults import QUESTION, REGIMEN, by_agent, delegations, dosage
-from support.model_server import THINKING, Hold, ModelServer, answer, calls
+from support.model_server import THINKING, Hold, ModelServer, answer, call, calls
 from support.page import HTML, ask, expect, press, tab, type_in, window
 from support.server import serving
 
@@ -106,10 +106,16 @@ def test_each_branch_writes_in_its_own_column(page, model):
     expect(page.locator(".writing, .withdrawn")).to_have_count(0)
 
 
-def test_the_programs_reading_is_not_shown_as_a_models_thinking(browser):
+def test_the_programs_reading_is_no_models_thinking_and_an_own_tool_is_no_label(browser):
+    def formulary(drug: str):
+        """Look a drug up in the hospital's formulary."""
+        return "Needs approval by an endocrinologist."
+
+    hold = Hold(START)
+    text = f"{RIGHT} Metformin needs approval by an endocrinologist."
     with (
-        ModelServer([answer(RIGHT, hold=Hold(START))]) as model,
-        serving(**model.settings("chat") | {"read_first": True}) as server,
+        ModelServer([call("formulary", drug="metformin"), answer(text, hold=hold)]) as model,
+        serving(**model.settings("chat") | {"read_first": True}, tools=[formulary]) as server,
         tab(browser, server.url) as page,
     ):
         ask(page, QUESTION)
@@ -117,3 +123,10 @@ def test_the_programs_reading_is_not_shown_as_a_models_thinking(browser):
         first_round = page.locator("#rounds > .round").first
         expect(first_round).to_contain_text("The program reads for the model. Drugs: metformin")
         expect(first_round).not_to_contain_text("Unchecked")
+
+        hold.release()
+        own = page.locator(".answer .quoted.own")
+        expect(own).to_contain_text("Needs approval")
+        expect(own.locator(".badge")).to_have_text("Not the label")
+        press(own, "Open source")
+        expect(page.locator("dialog h3")).to_have_text("Not the label Your tool formulary")

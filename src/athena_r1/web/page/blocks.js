@@ -1,7 +1,7 @@
 // An answer's blocks, drawn from their data. Only a `written` block holds Markdown.
 import { button, h, link } from "./dom.js";
 import { parse, render, slot, withoutSlots } from "./markdown.js";
-import { NOTHING, SEVERITIES, UNSETTLED, VERDICTS, badge, ownBadge } from "./terms.js";
+import { NOTHING, OWN, SEVERITIES, UNSETTLED, VERDICTS, badge } from "./terms.js";
 
 const DIALOG = { "aria-haspopup": "dialog" };
 const LONG_BOTTOM_LINE = 280; // characters
@@ -87,7 +87,7 @@ function bottomLine(block, view) {
     ? parts.map((part) => [highlighted(part.text, deciding), part.mark && [" ", verdict(part, view)]])
     : highlighted(text, deciding);
   const own = !parts && view.itemsOf(evidence)[0]?.own;
-  const origin = [own && [ownBadge(own), " "], source && `${source} `, !parts && opener(block, view)].filter(Boolean);
+  const origin = [own && [badge(OWN), " "], source && `${source} `, !parts && opener(block, view)].filter(Boolean);
   return h(
     `div.bottom-line.${severity ?? "neutral"}`,
     ["serious", "possible"].includes(severity) && badge(SEVERITIES[severity]),
@@ -118,7 +118,7 @@ function passages(block, view) {
     own ? "figure.quoted.own" : "figure.quoted",
     h(
       "figcaption.origin",
-      own && [ownBadge(own), " "],
+      own && [badge(OWN), " "],
       caption && h("strong", `${caption} · `),
       nearby && h("strong", "Nearby, not on what was asked · "),
       [drug, place].filter(Boolean).join(", "),

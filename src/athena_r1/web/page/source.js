@@ -3,7 +3,7 @@ import { get, route } from "./api.js";
 import { alertLine, openDialog } from "./dialog.js";
 import { button, fill, h, link } from "./dom.js";
 import { inline } from "./markdown.js";
-import { badge, ownBadge } from "./terms.js";
+import { OWN, badge } from "./terms.js";
 
 // Characters of the section on each side of a passage. The rest is a click away.
 const CONTEXT = 300;
@@ -43,7 +43,7 @@ function section(threadId, items, deciding) {
     const texts = Map.groupBy(places, ({ before = "", passage, after = "" }) => before + passage + after);
     fill(
       element,
-      h("h3", first.own && [ownBadge(first.own), " "], first.drug ?? first.source),
+      h("h3", first.own && [badge(OWN), ` Your ${first.own} `], first.drug ?? first.source),
       h("p.aside", details.filter(Boolean).join(" · ")),
       [...remarks].map((remark) => remark && h("p.remark", remark)),
       first.section?.endsWith("_table") ? table(places, deciding) : paragraphs([...texts], deciding),

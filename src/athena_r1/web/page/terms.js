@@ -56,7 +56,7 @@ export function badge({ sign, label, tone }, text = label) {
 }
 
 /** For words from a document or a tool of the user's. */
-export const ownBadge = (kind) => badge(term("", `Your ${kind}, not the label`, "own"));
+export const OWN = term("", "Not the label", "own");
 
 /** "FDA_get_boxed_warning_info_by_drug_name" reads "Boxed warning". */
 export function toolTitle(name) {
