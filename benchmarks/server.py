@@ -1,136 +1,231 @@
-"""Many consults at once on one server, with a slow scripted model, all on loopback.
+"""What the server costs, and how it shares its cores. Each figure is printed beside its target.
 
-python benchmarks/server.py [--consults 100] [--waves 5] [--reply-seconds 10] [--database URL]
+python benchmarks/server.py cost|beside|cores [--labels FILE] [--seed 0] [--database URL]
+python benchmarks/server.py many [--consults 100] [--waves 5] [--reply-seconds 10] [--database URL]
 
-Each client asks again as soon as it has its answer, a third of them on each face of the server.
-Overhead is a consult's time less the time that the model was told to take.
+The first three run `athena-r1 serve` as it comes, with `quotes` on real labels. Drugs are drawn by
+seed, and no two reviews have the same patient. The exit status is 1 if a target is missed.
 """
 
 import argparse
-import json
-import re
+import os
+import sqlite3
 import statistics
-import subprocess
 import sys
 import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from contextlib import closing, contextmanager
+from itertools import count
 from pathlib import Path
+from random import Random
+
+import psutil
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from support.consults import QUESTION, dosage, rounds_in
-from support.model_server import ModelServer, answer, shown
+import server_many
+from consult_script import COMMON_DRUGS
+
+from athena_r1 import AthenaR1
+from athena_r1.core.settings import Settings
 from support.server import Client, server_process
 
-ROUNDS = 2
-TAG = re.compile(r"case-[a-z]+")
-LETTERS = str.maketrans("0123456789", "abcdefghij")  # a number would be read as a fact
+LABELS = Path(__file__).parents[2] / "shared/data/labels/drug-label-sample.json.zip"
+DRUGS_A_REVIEW = 8
+AT_ONCE = 20
+TIMED = 8
 
 
-def by_thread_routes(client, question, tag):
-    events = list(client.follow(client.start(question)))
-    assert events[-1]["status"] == "answered", events[-2]["content"]
-    return json.dumps(events)
+class Questions:
+    def __init__(self, seed):
+        self._draw = Random(seed)
+        self._drugs = self._draw.sample(COMMON_DRUGS, DRUGS_A_REVIEW)
+        self._numbers = count()
+
+    def review(self):
+        drugs, number = self._draw.sample(self._drugs, DRUGS_A_REVIEW), next(self._numbers)
+        return (
+            f"A {50 + number % 41}-year-old woman with an eGFR of {25 + number % 53} takes "
+            f"{', '.join(drugs[:-1])} and {drugs[-1]}. Review her medicines."
+        )
+
+    def short(self):
+        return f"Can {self._drugs[0]} be started at an eGFR of {25 + next(self._numbers) % 53}?"
 
 
-def by_agui(client, question, tag):
-    said = [{"id": "1", "role": "user", "content": question}]
-    text = client.http.post("/", json={"threadId": tag, "runId": "1", "messages": said}).text
-    assert "RUN_FINISHED" in text, text[-300:]
-    return text
+class Bench:
+    def __init__(self, options, folder):
+        self.questions = Questions(options.seed)
+        self._options, self._folder, self._files = options, folder, count()
+        self._settings = {"labels": options.labels, "rag_model": Settings().rag_model}
+
+    def agent(self):
+        return AthenaR1(**self._settings)
+
+    @contextmanager
+    def server(self, workers=""):
+        """Each worker has read the labels, as in a server that is in use."""
+        self.database = self._options.database or Path(self._folder, f"{next(self._files)}.sqlite")
+        variables = {"ATHENA_WORKERS": str(workers)}
+        with server_process(variables=variables, database=self.database, **self._settings) as one:
+            one.workers = _workers(one)
+            for worker in one.workers:
+                client = _client_of(worker, one)
+                consult(client, self.questions.review())
+                consult(client, self.questions.short())
+            yield one
 
 
-def by_openai(client, question, tag):
-    body = {"messages": [{"role": "user", "content": question}], "stream": True}
-    text = client.http.post("/v1/chat/completions", json=body).text
-    assert "[final]" in text, text[-300:]
-    return text
+def _workers(server):
+    server.http.get("/health")
+    parent = psutil.Process(server.process.pid)
+    return [c for c in parent.children() if "--multiprocessing-fork" in c.cmdline()] or [parent]
 
 
-FACES = (by_thread_routes, by_agui, by_openai)
+def _client_of(worker, server):
+    while True:
+        client = Client(server.url)
+        reply = client.http.get("/health")
+        address = reply.extensions["network_stream"].get_extra_info("client_addr")
+        if any(tuple(one.raddr) == address for one in worker.net_connections()):
+            return client
+        client.http.close()
+        time.sleep(0.1)
 
 
-class Load:
-    def __init__(self, reply_seconds):
-        self.reply_seconds = reply_seconds
-        self.overheads, self.errors, self.mixed = [], [], []
-        self.under_way, self.peak = set(), 0
-        self._lock = threading.Lock()
+def consult(client, question):
+    """Its seconds, as the page makes it: ask, follow the events, fetch the result."""
+    started = time.perf_counter()
+    thread = client.finish(client.start(question))
+    assert thread["status"] in {"answered", "insufficient_evidence"}, thread["error"]
+    return time.perf_counter() - started
 
-    def model(self, body):
-        tags = set(TAG.findall(shown(body)))
-        if len(tags) != 1:
-            self.mixed.append(tags)
-        with self._lock:
-            self.under_way |= tags
-            self.peak = max(self.peak, len(self.under_way))
-        text = f"Metformin is contraindicated below an eGFR of 30. This was {' '.join(tags)}."
-        return replace(answer(text) if rounds_in(body) else dosage(), delay=self.reply_seconds)
 
-    def consult(self, client, number):
-        tag, started = f"case-{str(number).translate(LETTERS)}", time.perf_counter()
+def verdict(title, figure, target, is_met):
+    print(f"{title:<44}{figure:>8.2f}   {target}: {'met' if is_met else 'MISSED'}", flush=True)
+    return is_met
+
+
+def at_most(title, figure, limit):
+    return verdict(title, figure, f"at most {limit:g}", figure <= limit)
+
+
+def cost(bench):
+    """The two sides take turns, so that a busy moment falls on both."""
+    in_python, served = [], []
+    with bench.agent() as agent, bench.server() as server:
+        agent.answer(bench.questions.review())
+        for _ in range(TIMED):
+            question, before = bench.questions.review(), time.process_time()
+            agent.answer(question)
+            in_python.append(time.process_time() - before)
+            before = _cpu_seconds(server)
+            consult(server, question)
+            served.append(_cpu_seconds(server) - before)
+        sizes = [
+            _growth(bench.database, server, question)
+            for question in (bench.questions.review, bench.questions.short)
+            if isinstance(bench.database, Path)
+        ]
+    python, ours = statistics.mean(in_python), statistics.mean(served)
+    print(f"CPU of a review: {python:.2f} s in Python, {ours:.2f} s on the server")
+    limits = {"Database, MB a review": 0.3, "Database, MB a simple consult": 0.1}
+    return [
+        at_most("CPU of a review, server / Python", ours / python, 2),
+        *(at_most(t, size, limits[t]) for t, size in zip(limits, sizes, strict=False)),
+    ]
+
+
+def _cpu_seconds(server):
+    processes = {psutil.Process(server.process.pid), *server.workers}
+    return sum(sum(process.cpu_times()[:2]) for process in processes)
+
+
+def _growth(database, server, question):
+    before = _megabytes(database)
+    for _ in range(TIMED):
+        consult(server, question())
+    return (_megabytes(database) - before) / TIMED
+
+
+def _megabytes(database):
+    with closing(sqlite3.connect(database)) as db:
+        pages, free, size = (
+            db.execute(f"PRAGMA {name}").fetchone()[0]
+            for name in ("page_count", "freelist_count", "page_size")
+        )
+    return (pages - free) * size / 1e6
+
+
+def beside(bench):
+    """Each reviewer asks again as soon as it has its answer, and they all begin at once."""
+    stop = threading.Event()
+    with bench.server() as server, ThreadPoolExecutor(AT_ONCE) as pool:
+
+        def keep_reviewing(client):
+            while not stop.is_set():
+                consult(client, bench.questions.review())
+
+        alone = statistics.median(consult(server, bench.questions.short()) for _ in range(TIMED))
+        clients = [Client(server.url) for _ in range(AT_ONCE)]
+        reviewers = [pool.submit(keep_reviewing, client) for client in clients]
         try:
-            seen = FACES[number % len(FACES)](client, f"{QUESTION} This is {tag}.", tag)
-        except Exception as error:  # noqa: BLE001
-            self.errors.append(repr(error))
-            return
+            loaded = [consult(server, bench.questions.short()) for _ in range(TIMED)]
         finally:
-            with self._lock:
-                self.under_way.discard(tag)
-        self.overheads.append(time.perf_counter() - started - ROUNDS * self.reply_seconds)
-        if (tags := set(TAG.findall(seen))) != {tag}:
-            self.mixed.append(tags)
+            stop.set()
+        for reviewer in reviewers:
+            reviewer.result()
+    print(f"A short question, with {len(server.workers)} workers: {alone:.2f} s alone;", end=" ")
+    print(f"beside {AT_ONCE} reviews,", *(f"{seconds:.2f}" for seconds in loaded))
+    return [
+        at_most("Beside the reviews / alone, median", statistics.median(loaded) / alone, 5),
+        at_most("Beside the reviews / alone, worst", max(loaded) / alone, 5),
+    ]
 
 
-def megabytes(process):
-    return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(process.pid)])) / 1024
+def cores(bench):
+    """One worker is held to one core, where the system allows that."""
+    rates = []
+    for workers in (1, 2):
+        with bench.server(workers) as server, ThreadPoolExecutor(AT_ONCE) as pool:
+            if workers == 1 and sys.platform == "linux":
+                _hold_to_one_core(*server.workers)
+            questions = [bench.questions.review() for _ in range(3 * AT_ONCE)]
+            started, used = time.perf_counter(), _cpu_seconds(server)
+            list(pool.map(lambda question: consult(server, question), questions))
+            seconds, used = time.perf_counter() - started, _cpu_seconds(server) - used
+        rates.append(60 * len(questions) / seconds)
+        print(f"Workers: {workers}. {rates[-1]:.0f} reviews a minute on {used / seconds:.2f} cores")
+    ratio = rates[1] / rates[0]
+    return [verdict("Reviews on two cores / on one", ratio, "at least 1.6", ratio >= 1.6)]
 
 
-def measure(consults, waves, reply_seconds, database):
-    load, memory = Load(0), []
-    with (
-        ModelServer(lambda body: load.model(body)) as model,
-        server_process(**model.settings("chat"), database=database) as server,
-    ):
-        for number in range(len(FACES)):  # what is loaded on first use is no overhead of a consult
-            load.consult(server, number)
-        load = Load(reply_seconds)
-
-        def keep_asking(seat):
-            client = Client(server.url)
-            time.sleep(seat / consults * ROUNDS * reply_seconds * 0.9)
-            for wave in range(1, waves + 1):
-                load.consult(client, wave * consults + seat)
-                if seat == consults - 1:
-                    memory.append(megabytes(server.process))
-
-        with ThreadPoolExecutor(consults) as clients:
-            list(clients.map(keep_asking, range(consults)))
-    return load, memory
+def _hold_to_one_core(process):
+    core = process.cpu_affinity()[:1]
+    for thread in process.threads():
+        os.sched_setaffinity(thread.id, core)
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("what", choices=["cost", "beside", "cores", "many"])
+    parser.add_argument("--labels", default=str(LABELS))
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--database", help="A scratch Postgres; by default, a new SQLite file.")
     parser.add_argument("--consults", type=int, default=100)
     parser.add_argument("--waves", type=int, default=5)
     parser.add_argument("--reply-seconds", type=float, default=10)
-    parser.add_argument("--database", help="A scratch Postgres; by default, a new SQLite file.")
-    given = parser.parse_args()
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        database = given.database or Path(folder) / "threads.sqlite"
-        load, memory = measure(given.consults, given.waves, given.reply_seconds, database)
-
-    print(f"consults: {len(load.overheads)}, at most {load.peak} at once")
-    print(f"errors: {len(load.errors)}", *load.errors[:3], sep="\n  ")
-    print(f"mixed threads: {len(load.mixed)}")
-    print("server memory after each wave, MB:", *(f"{size:.0f}" for size in memory))
-    cuts = statistics.quantiles(load.overheads, n=20)
-    print(f"overhead of a consult: median {cuts[9]:.2f} s, 95th percentile {cuts[18]:.2f} s")
-    sys.exit(1 if load.errors or load.mixed or load.peak < given.consults else 0)
+        if options.what == "many":
+            return server_many.report(options, options.database or Path(folder, "threads.sqlite"))
+        measure = {"cost": cost, "beside": beside, "cores": cores}[options.what]
+        return all(measure(Bench(options, folder)))
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(0 if main() else 1)

@@ -6,6 +6,7 @@ from typing import Any, cast
 
 from langgraph.types import Command, StateSnapshot
 
+from athena_r1.core.blocking import Throttle, off_loop
 from athena_r1.core.configuration import (
     Layer,
     load_settings,
@@ -13,7 +14,7 @@ from athena_r1.core.configuration import (
     thread_layer,
     with_thread,
 )
-from athena_r1.core.errors import InputError, ThreadStateError
+from athena_r1.core.errors import AthenaError, InputError, ThreadStateError
 from athena_r1.core.events import Listener, RoundEvent
 from athena_r1.core.options import RunOptions
 from athena_r1.core.result import AnswerResult
@@ -30,11 +31,14 @@ from athena_r1.nodes.begin import understood
 from athena_r1.nodes.state import FORMAT, State
 from athena_r1.nodes.workbench import Workbench
 
+_FEW_DRUGS = 4
+
 
 class Runs:
     def __init__(self, layers: Sequence[Layer], threads: Threads) -> None:
         self.threads = threads
         self._layers = layers
+        self._throttle = Throttle()
         self._engines: dict[Settings, tuple[Workbench, Graph]] = {}
 
     def engine(self, record: Record | None = None) -> tuple[Workbench, Graph]:
@@ -64,7 +68,7 @@ class Runs:
                     f"Thread {thread_id} has not finished its last question. "
                     "Resume it first, with a note or a reply if you have one."
                 )
-            bench, graph = self.engine(earlier)
+            bench, _ = self.engine(earlier)
             require_model(bench.settings)
             record = Record(
                 format=FORMAT,
@@ -82,8 +86,8 @@ class Runs:
                 options=options.model_dump(),
                 settings=thread_layer(bench.settings),
             )
-            sitting = Sitting(self.threads, graph, record, options, listener)
-            return await sitting.run(_input(record), RoundEvent("question", question))
+            opening = RoundEvent("question", question)
+            return await self._drive(record, options, listener, _input(record), opening)
 
     async def resume(
         self,
@@ -113,8 +117,8 @@ class Runs:
                 graph_input = _input(record)
             record["settings"] = thread_layer(bench.settings)
             options = RunOptions.from_stored(record["options"], drafts=drafts)
-            sitting = Sitting(self.threads, graph, record, options, listener)
-            return await sitting.run(graph_input, RoundEvent("resumed", reply))
+            opening = RoundEvent("resumed", reply)
+            return await self._drive(record, options, listener, graph_input, opening)
 
     async def fork(
         self,
@@ -150,9 +154,8 @@ class Runs:
             options = RunOptions.from_stored(record["options"], drafts=drafts)
             shared = until_round(await self.threads.journal(thread_id).read(), start["round"])
             await self.threads.journal(fork_id).add(*shared)
-            sitting = Sitting(self.threads, graph, record, options, listener)
             opening = RoundEvent("resumed", note, metadata={"forked_from": thread_id})
-            return await sitting.run(None, opening)
+            return await self._drive(record, options, listener, None, opening)
 
     async def show(self, thread_id: str) -> AnswerResult:
         record = await self.threads.records.get(thread_id)
@@ -166,6 +169,29 @@ class Runs:
     async def aclose(self) -> None:
         for bench, _ in self._engines.values():
             await bench.aclose()
+
+    async def _drive(
+        self,
+        record: Record,
+        options: RunOptions,
+        listener: Listener,
+        graph_input: Any,
+        opening: RoundEvent,
+    ) -> AnswerResult:
+        bench, graph = self.engine(record)
+        with self._throttle.running(is_long=await off_loop(_is_long, record, bench)):
+            sitting = Sitting(self.threads, graph, record, options, listener)
+            return await sitting.run(graph_input, opening)
+
+
+def _is_long(record: Record, bench: Workbench) -> bool:
+    """Each drug in play has its label read, and checked against every other."""
+    try:
+        named = {mention.text.casefold() for mention in bench.labels().mentions(record["question"])}
+    except AthenaError:  # the run will meet it too, and store it
+        return False
+    on_record = record["patient"]["medicines"] if record["patient"] else []
+    return len(named) + len(on_record) > _FEW_DRUGS
 
 
 def _input(record: Record) -> dict[str, Any]:

@@ -2,8 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-import anyio
-
+from athena_r1.core.blocking import off_loop
 from athena_r1.core.markdown import as_markdown
 from athena_r1.core.records import ToolCall, Usage
 from athena_r1.core.trace import Entry, ThoughtEntry, Turn
@@ -19,7 +18,7 @@ class Quotes:
         self._find_mentions = find_mentions
 
     async def think(self, situation: Situation) -> Step:
-        return await anyio.to_thread.run_sync(self._step, situation, abandon_on_cancel=True)
+        return await off_loop(self._step, situation)
 
     async def summarise(self, thought: str, result: str) -> str:
         return result  # it writes no text of its own
