@@ -43,12 +43,12 @@ def test_what_both_say_is_the_labels():
 def test_what_the_label_contradicts_stays_contradicted_and_both_are_named():
     marked = mark("The dose is 10 mg twice daily.", "The dose is 10 mg twice daily.")
     assert marked.startswith("CONTRADICTED by S1: ")
-    assert marked.endswith("; S2 (your document ward.md, not the label) agrees")
+    assert marked.endswith("; S2 (your document ward.md, not the label) says so")
 
 
 def test_what_the_label_says_stands_against_an_own_source():
     marked = mark("The dose is 5 mg twice daily.", "The dose is 10 mg twice daily.")
-    assert marked == "matches S1; S2 (your document ward.md, not the label) differs"
+    assert marked == "matches S1; S2 (your document ward.md, not the label) says otherwise"
 
 
 def test_an_own_source_does_not_bear_out_what_is_said_of_the_label():
@@ -74,3 +74,27 @@ def test_an_own_source_is_quoted_and_listed_as_such():
     assert quoted == "Your document ward.md, Apixaban:\n> In stock."
     (source,) = citation.sources_of(ledger.evidence.values())
     assert source["edition"] == "of 2024-05-01, not a label"
+
+
+RECORD = (
+    '{"drug": "apixaban", "on_formulary": true, "in_stock": false, "indication": "cancer", '
+    '"dose": "7 mg daily", "note": "Needs approval by a haematologist."}'
+)
+
+
+@pytest.mark.parametrize(
+    ("said", "matches"),
+    [
+        ("Apixaban is on the formulary.", True),
+        ("Apixaban is not on the formulary.", False),
+        ("Apixaban is not in stock.", True),
+        ("Apixaban is in stock.", False),
+        ("According to the hospital's formulary, it needs approval by a haematologist.", True),
+        ("It needs approval by a cardiologist.", False),
+        ("For cancer the dose is 7 mg daily.", True),
+        ("For atrial fibrillation the dose is 7 mg daily.", False),
+        ("Warfarin is on the formulary.", False),
+    ],
+)
+def test_a_tools_record_is_read_field_by_field(said, matches):
+    assert mark(said, RECORD, "", kind="tool", label=[]).startswith("matches") == matches
