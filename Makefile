@@ -23,7 +23,7 @@ lint: .venv/dev.installed
 	$(BIN)/lint-imports
 
 bench: .venv/dev.installed
-	@$(BIN)/python benchmarks/consult.py "$(LABELS)" $(if $(DRUGS),--drugs $(DRUGS)) $(OPTIONS)
+	@$(BIN)/python benchmarks/consult.py "$(LABELS)" $(if $(DRUGS),--drugs $(DRUGS)) $(if $(SEED),--seed $(SEED)) $(OPTIONS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -8,7 +8,7 @@ import argparse
 import os
 import sys
 import tempfile
-from itertools import cycle
+from itertools import cycle, islice
 from pathlib import Path
 from random import Random
 from uuid import NAMESPACE_OID, uuid5
@@ -30,6 +30,8 @@ from consult_script import (
 
 from athena_r1.core.errors import AthenaError, InputError
 from athena_r1.core.settings import Settings
+from athena_r1.evidence.names import ingredients_of
+from athena_r1.evidence.sources.openfda.kinds import is_usual
 from athena_r1.evidence.sources.readers.files import LabelFiles
 from athena_r1.nodes.compaction import SHORTENED
 from support.model_server import ModelServer
@@ -41,6 +43,8 @@ def arguments():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("labels", type=Path, help="the labels that the stand-in serves")
     parser.add_argument("--drugs", nargs=DRUGS_A_CONSULT, type=str.lower, default=COMMON_DRUGS)
+    parser.add_argument("--seed", type=int, help="draw the drugs from all that have labels")
+    parser.add_argument("--ratios", action="store_true", help="only the three ratios: quicker")
     parser.add_argument("--delay", type=float, default=0.5, help="seconds of an openFDA request")
     parser.add_argument("--megabits", type=float, default=100, help="a second, for all replies")
     parser.add_argument("--copies", type=int, default=0, help="further labels of each drug")
@@ -63,15 +67,24 @@ def read_labels(path):
     return list(LabelFiles([path]))
 
 
+def drawn_drugs(labels, seed):
+    """Every prescription drug that is taken by mouth and has a one-word name, in a drawn order."""
+    usual = filter(is_usual, labels)
+    names = {names[0] for label in usual if len(names := list(ingredients_of(label))) == 1}
+    drugs = sorted(filter(str.isalpha, names))
+    return Random(seed).sample(drugs, len(drugs))
+
+
 def choose_drugs(labels, wanted):
     """The first five that have a label of their own, each with those labels."""
-    held = [(drug, own) for drug in dict.fromkeys(wanted) if (own := own_labels(labels, drug))]
+    owned = ((drug, own) for drug in dict.fromkeys(wanted) if (own := own_labels(labels, drug)))
+    held = list(islice(owned, DRUGS_A_CONSULT))
     if len(held) < DRUGS_A_CONSULT:
         raise InputError(
             f"Only {len(held)} of these drugs have a label of their own in the file: "
             f"{', '.join(wanted)}. Name five that do, as in `make bench DRUGS='a b c d e'`."
         )
-    return dict(held[:DRUGS_A_CONSULT])
+    return dict(held)
 
 
 def copies_of(drugs, copies, labels):
@@ -148,7 +161,8 @@ def compare_prefixes(bench, consult, loop, reader, report):
 
 def main(options):
     labels = read_labels(options.labels)
-    drugs = choose_drugs(labels, options.drugs)
+    wanted = options.drugs if options.seed is None else drawn_drugs(labels, options.seed)
+    drugs = choose_drugs(labels, wanted)
     consult, reader, report = (
         Consult(list(drugs), USUAL_TOPICS),
         Reader(options.tokenizer),
@@ -164,8 +178,9 @@ def main(options):
     ):
         bench = Bench(model, openfda, reader.template, Path(home), options.result_budget)
         loop = compare_sides(bench, consult, drugs, reader, report)
-        compare_prefixes(bench, consult, loop, reader, report)
-        report.overhead(*bench.overheads(consult))
+        if not options.ratios:
+            compare_prefixes(bench, consult, loop, reader, report)
+            report.overhead(*bench.overheads(consult))
     print(f"\nMissed: {'; '.join(report.missed)}." if report.missed else "\nEvery target is met.")
     return 1 if report.missed else 0
 

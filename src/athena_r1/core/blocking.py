@@ -1,9 +1,8 @@
 """Blocking work from async code."""
 
 import asyncio
-import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
 from typing import ParamSpec, TypeVar
@@ -13,10 +12,10 @@ import anyio
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_GLANCE_SECONDS = 0.05
-_IDLE_SHARE = 0.2  # of a core; a process that uses less is only waiting
+_LONGEST_TURN_SECONDS = 10  # so that work that is stuck does not hold up the rest
 
 _throttle: ContextVar["Throttle | None"] = ContextVar("throttle", default=None)
+_end_turn: ContextVar[Callable[[], object] | None] = ContextVar("end_turn", default=None)
 
 
 async def off_loop(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -51,19 +50,26 @@ class Throttle:
             self.runs -= 1
 
     async def in_turn(self, work: Callable[[], T]) -> T:
-        """Work that is waiting for a source gives up its turn, and goes on without one."""
+        loop, turn_over = asyncio.get_running_loop(), asyncio.Event()
+
+        def in_thread() -> T:
+            _end_turn.set(partial(loop.call_soon_threadsafe, turn_over.set))
+            return work()
+
         async with self._turn:
-            job = asyncio.ensure_future(_in_thread(work))
+            job = asyncio.ensure_future(_in_thread(in_thread))
+            job.add_done_callback(lambda _: turn_over.set())
             try:
-                while await _computes(job):
-                    pass
+                with anyio.move_on_after(_LONGEST_TURN_SECONDS):
+                    await turn_over.wait()
             except asyncio.CancelledError:
                 job.cancel()
                 raise
         return await job
 
 
-async def _computes(job: "asyncio.Future[T]") -> bool:
-    used = time.process_time()
-    await asyncio.wait([job], timeout=_GLANCE_SECONDS)
-    return not job.done() and time.process_time() - used > _IDLE_SHARE * _GLANCE_SECONDS
+def give_way() -> None:
+    """Blocking work says that it is about to wait for a source, and goes on without its turn."""
+    if end_turn := _end_turn.get():
+        with suppress(RuntimeError):  # the loop has closed
+            end_turn()

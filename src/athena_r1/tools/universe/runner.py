@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from athena_r1.core.blocking import give_way
 from athena_r1.core.errors import SourceUnavailableError
 from athena_r1.core.records import ToolResult
 from athena_r1.core.settings import Settings
@@ -35,6 +36,7 @@ class UniverseRunner:
     def run(self, tool: Tool, arguments: dict[str, Any], context: CallContext) -> ToolResult:
         sent = {name: value for name, value in arguments.items() if name != READ_ON}
         _refuse_syntax(tool, sent)
+        give_way()
         try:
             if tool.definition:  # which a tool server, shared with others, is never given
                 reply = self._child.call(tool.name, sent, tool.definition)

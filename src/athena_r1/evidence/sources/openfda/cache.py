@@ -10,6 +10,7 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from athena_r1.core.blocking import give_way
 from athena_r1.core.settings import Settings
 from athena_r1.evidence.names import make_label
 from athena_r1.evidence.sources.building import held_open
@@ -97,6 +98,7 @@ class DayCache:
         with self._lock:
             answer = self._asking.setdefault(key, mine)
         if answer is not mine:
+            give_way()
             return answer.result()
         try:
             if (kept := self.store.get_meta(key)) is None:

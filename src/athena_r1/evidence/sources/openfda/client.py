@@ -12,6 +12,7 @@ import httpx
 import orjson
 from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
+from athena_r1.core.blocking import give_way
 from athena_r1.core.errors import SourceUnavailableError
 from athena_r1.core.settings import Settings
 
@@ -97,6 +98,7 @@ class OpenFdaClient:
         return outcome
 
     def _attempt(self, request: Callable[[], Outcome]) -> Outcome:
+        give_way()
         self._rate.wait()
         try:
             return request()
