@@ -13,7 +13,7 @@ from langchain_core.tools import Tool as SimpleTool
 from langsmith import tracing_context
 from pydantic import ValidationError
 
-from athena_r1.core.blocking import off_loop
+from athena_r1.core.blocking import give_way, off_loop
 from athena_r1.core.caller import callers_loop
 from athena_r1.core.records import ToolCall, ToolResult
 from athena_r1.core.settings import Settings
@@ -76,6 +76,7 @@ async def _outcome(tool: BaseTool, call: ToolCall, budget: int) -> ToolResult:
 
 
 def _run(tool: BaseTool, given: dict[str, Any], options: Mapping[str, Any]) -> Any:
+    give_way()
     try:
         return tool.run(given, **options)
     except SystemExit as error:  # it would end the loop that every run shares
