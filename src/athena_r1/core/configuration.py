@@ -20,6 +20,7 @@ ModelT = TypeVar("ModelT", bound=BaseModel)
 VARIABLES = {
     "ATHENA_BACKEND": "backend",
     "ATHENA_MODEL_PATH": "model",
+    "ATHENA_OTHER_MODELS": "other_models",
     "VLLM_URL": "vllm_url",
     "ATHENA_BASE_URL": "base_url",
     "ATHENA_CHAT_MODEL": "chat_model",
@@ -44,6 +45,7 @@ VARIABLES = {
     "ATHENA_R1_PARALLEL_CALLAGENT_MAX": "max_parallel_agents",
     "ATHENA_HOME": "home",
     "ATHENA_DATABASE": "database",
+    "ATHENA_RETENTION_DAYS": "retention_days",
 }
 _CHOOSE_THE_BACKEND = {"backend", "vllm_url", "base_url", "chat_model", "local"}
 _PLACE_OF_CHAT = {"base_url", "chat_model"}
