@@ -55,6 +55,12 @@ class StatementSearch:
                 checked.append(self._check(statement, subject, named))
         return checked
 
+    def passages_among(self, ids: set[str]) -> Iterator[tuple[tuple[str, ...], str]]:
+        """Each that these ids make up, as its ids and its heading."""
+        for source in (one for sources in self._sources.values() for one in sources):
+            if source.passage and ids.issuperset(source.ids):
+                yield source.ids, source.passage.heading
+
     def _check(
         self, statement: Statement, subject: Mention | None, named: Sequence[Mention]
     ) -> Checked:

@@ -13,6 +13,7 @@ from athena_r1.evidence.case import patient_in
 from athena_r1.evidence.provisions.drugs import expect_items
 from athena_r1.evidence.review.treatments import orders_in_play
 from athena_r1.nodes.call_tool import case_of, context_of
+from athena_r1.nodes.own_support import labels_on_own_support
 from athena_r1.nodes.own_values import with_own_values
 from athena_r1.nodes.results import result_entry
 from athena_r1.nodes.state import Draft, State
@@ -69,12 +70,10 @@ def review_by_code(state: State, draft: Draft, bench: Workbench) -> list[ResultE
 
     result = toolbox.run(call["name"], call["arguments"], context)
     result = with_own_values(result, state["trace"], review_with)
+    searched = labels_on_own_support(state["trace"], draft["text"], bench.labels())
     # Without a patient there is nothing to check, and so no gap either.
-    return (
-        []
-        if result["status"] == "bad_arguments" and not result["gaps"]
-        else [result_entry(call, result)]
-    )
+    is_void = result["status"] == "bad_arguments" and not result["gaps"]
+    return searched if is_void else [*searched, result_entry(call, result)]
 
 
 def _proposed_in(state: State, draft: Draft, bench: Workbench) -> list[str]:

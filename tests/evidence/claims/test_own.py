@@ -98,3 +98,22 @@ RECORD = (
 )
 def test_a_tools_record_is_read_field_by_field(said, matches):
     assert mark(said, RECORD, "", kind="tool", label=[]).startswith("matches") == matches
+
+
+@pytest.mark.parametrize(
+    "listed",
+    [
+        '{"drug": "warfarin", "dose": "7 mg daily"}',
+        "Apixaban is listed. The dose of warfarin is 7 mg daily.",
+        "Apixaban: 3 mg daily\nWarfarin: 7 mg daily",
+    ],
+)
+@pytest.mark.parametrize("said", ["The dose of apixaban is 7 mg daily.", "Give 7 mg daily."])
+def test_a_look_up_of_one_drug_lends_it_no_other_drugs_dose(listed, said):
+    marked = mark(said, listed, 'drug: "apixaban"', kind="tool", label=[])
+    assert not marked.startswith("matches")
+
+
+def test_only_a_label_can_reassure():
+    said = "Apixaban does not interact with fluconazole."
+    assert mark(said, said) == f"NOT SUPPORTED: No label gives this assurance; {THEIRS} says so"

@@ -241,7 +241,7 @@ def test_a_tool_that_hangs_is_a_gap_that_warns_of_its_effect():
     assert content.endswith("no answer in 0.05 s. It may have taken effect all the same.")
 
 
-@pytest.mark.parametrize("value", [None, "", " ", [], {}, "[]"])
+@pytest.mark.parametrize("value", [None, "", " ", [], {}, "[]", {"result": []}])
 def test_an_empty_result_is_not_found(value):
     assert giving(value)["status"] == "not_found"
 

@@ -68,6 +68,19 @@ def test_it_overrides_neither_the_label_nor_a_finding():
     assert (result.status, result.findings[0]["severity"]) == ("insufficient_evidence", "serious")
 
 
+def test_the_label_contradicts_it_even_where_the_model_never_read_the_label():
+    def formulary(drug: str):
+        """Look a drug up."""
+        return "The maximum dose is 4000 mg daily."
+
+    wrong = answer("The maximum dose of metformin is 4000 mg daily.")
+    with scripted([LOOK_UP, wrong, wrong], tools=[formulary]) as (agent, _):
+        result = agent.answer(ASKED)
+
+    assert [claim["verdict"] for claim in result.claims] == ["contradicted"]
+    assert f"{THEIRS} says so]" in result.answer
+
+
 def test_a_laboratory_value_is_no_fact_but_what_would_follow_opens_the_answer():
     def laboratory():
         """The patient's results."""

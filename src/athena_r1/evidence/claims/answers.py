@@ -20,6 +20,7 @@ from athena_r1.evidence.claims.reading.assertions import Assertion, assertions_o
 from athena_r1.evidence.claims.reading.drugs import (
     Aliases,
     all_names,
+    drugs_in,
     is_named,
     names_of,
     subject_of,
@@ -73,6 +74,7 @@ class Checker:
         others = [source for source in sources if not source.is_own]
         self._index = Index(others, self._bare_names, self._all_drugs)
         self._own = OwnSources(own, self._bare_names, self._all_drugs, self._patient)
+        self._in_case = drugs_in(marks_in(respell(case)), self._all_drugs) if own else frozenset()
         self._rules: dict[str, list[Rule]] = {}  # by product, once a statement is about it
 
     def check_all(self, answer: str) -> list[Checked]:
@@ -102,11 +104,11 @@ class Checker:
             drug = subject_of(assertion.own, assertion.sentence, self.drug_names) or drug
             sources = self._speaking_of(drug, assertion)
             in_label = self._nearest(assertion, sources) if sources else None
-            in_own = self._own.nearest(assertion, names_of(drug) or self._asked)
-            if not (nearest := deciding(assertion, in_label, in_own)):
-                return conclude(statement, [], (), self._sources)
-            found.append(nearest)
+            in_own = self._own.nearest(assertion, names_of(drug) or self._asked or self._in_case)
             own += [in_own] if in_own else []
+            if not (nearest := deciding(assertion, in_label, in_own)):
+                return beside(conclude(statement, [], (), self._sources), own)
+            found.append(nearest)
         fits = [fit for fit, _ in found]
         gravest = worst(fits)
         related = [(fit, source) for fit, source in found if UNRELATED not in fit.faults]

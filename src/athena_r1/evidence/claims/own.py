@@ -50,6 +50,7 @@ class OwnSources:
                 "",
                 self._patient,
             )
+            if not self._is_of_another(fit, assertion, subject)
         ]
         fit = best([one.fit for one in found])
         if UNRELATED in fit.faults:
@@ -61,6 +62,13 @@ class OwnSources:
         if named := self._topics[source] | self._named[source]:
             return not subject or bool(subject & named)
         return not (assertion.stated("dose") or drugs_in(assertion.own, self._drugs))
+
+    def _is_of_another(self, fit: Fit, assertion: Assertion, subject: frozenset[str]) -> bool:
+        """A look-up of one drug may return a list. Its sentence counts first, then its heading."""
+        places = (fit.provision.sentence, fit.provision.titles) if fit.provision else ()
+        named = next(filter(None, (drugs_in(marks, self._drugs) for marks in places)), frozenset())
+        said = subject | drugs_in((*assertion.follows, *assertion.own), self._drugs)
+        return bool(subject and named) and named.isdisjoint(said)
 
     def _understood(self, source: Source, subject: frozenset[str]) -> frozenset[str]:
         """The drug that a source is about need not be named in each sentence, unless in a list."""
@@ -80,8 +88,8 @@ def _unattributed(assertion: Assertion) -> Assertion:
 
 
 def deciding(assertion: Assertion, label: Nearest | None, own: Nearest | None) -> Nearest | None:
-    """Which of the two passages the assertion is judged by."""
-    if own is None or pattern("the_label").search(assertion.sentence):
+    """Which of the two passages the assertion is judged by. Only a label can reassure."""
+    if own is None or assertion.reassures or pattern("the_label").search(assertion.sentence):
         return label
     if label is None or UNRELATED in label.fit.faults:
         return own
@@ -92,8 +100,8 @@ def deciding(assertion: Assertion, label: Nearest | None, own: Nearest | None) -
 
 
 def _opposes(label: Fit, assertion: Assertion) -> bool:
-    """A dose or an assurance that the label does not give is opposed by less than other words."""
-    if assertion.reassures or label.bans or any(fault.denies for fault in label.faults):
+    """A dose that the label does not give is opposed by less than other words are."""
+    if label.bans or any(fault.denies for fault in label.faults):
         return True
     if assertion.stated("dose"):
         return not label.may_be_judged
@@ -107,4 +115,6 @@ def beside(checked: Checked, own: Sequence[Nearest]) -> Checked:
         found = (id for one in own if one.fit.verdict == verdict for id in one.source.ids)
         return tuple(dict.fromkeys(found))
 
-    return replace(checked, own_for=ids("supported"), own_against=ids("contradicted"))
+    checked = replace(checked, own_for=ids("supported"), own_against=ids("contradicted"))
+    is_theirs = checked.kind == "reassurance" and checked.own_for
+    return replace(checked, reason="No label gives this assurance.") if is_theirs else checked

@@ -112,6 +112,8 @@ def _records(data: Any) -> Iterator[str]:
     """Each is a passage of its own, so that none borrows another's drug or figure."""
     if isinstance(data, list):
         yield from (record for item in data for record in _records(item))
+    elif isinstance(data, dict) and list(data) == ["result"]:  # how MCP wraps what is no object
+        yield from _records(data["result"])
     elif isinstance(data, dict) and data:
         yield from map(_json, _rows(data))
     elif data not in _NO_DATA:
