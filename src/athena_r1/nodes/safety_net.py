@@ -2,20 +2,21 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from athena_r1.core.blocking import off_loop
 from athena_r1.core.ledger import NEXT_TURN, Ledger, latest_turn, results_in
 from athena_r1.core.options import RunOptions
 from athena_r1.core.records import ToolCall, ToolResult
-from athena_r1.core.trace import REVIEW_MEDICINES, ResultEntry
+from athena_r1.core.trace import REVIEW_MEDICINES, Entry, ResultEntry
 from athena_r1.evidence.case import patient_in
 from athena_r1.evidence.provisions.drugs import expect_items
 from athena_r1.evidence.review.treatments import orders_in_play
 from athena_r1.nodes.call_tool import case_of, context_of
 from athena_r1.nodes.own_support import labels_on_own_support
 from athena_r1.nodes.own_values import with_own_values
-from athena_r1.nodes.results import result_entry
+from athena_r1.nodes.results import as_tool_run, result_entry
 from athena_r1.nodes.state import Draft, State
 from athena_r1.nodes.workbench import Workbench
 from athena_r1.tools.labels.extra_review import MOST_DRUGS
@@ -25,7 +26,9 @@ _MOST_PROPOSED = 8
 _log = logging.getLogger(__name__)
 
 
-async def prepare_review(state: State, options: RunOptions, bench: Workbench) -> None:
+async def prepare_review(
+    calls: Sequence[ToolCall], trace: Sequence[Entry], options: RunOptions, bench: Workbench
+) -> None:
     """With a question's first label calls, start the review's searches, which take seconds.
 
     Nothing waits for them. They only fill the source's cache, and the review reports any failure.
@@ -38,42 +41,44 @@ async def prepare_review(state: State, options: RunOptions, bench: Workbench) ->
     def reads_labels(call: ToolCall) -> bool:
         return bool((tool := catalogue.get(call["name"])) and tool.reads_labels)
 
-    earlier = (result["call"] for result in results_in(latest_turn(state["trace"])))
-    is_first = any(map(reads_labels, state["calls"])) and not any(map(reads_labels, earlier))
+    earlier = (result["call"] for result in results_in(latest_turn(trace)))
+    is_first = any(map(reads_labels, calls)) and not any(map(reads_labels, earlier))
     if is_first and catalogue.get(REVIEW_MEDICINES):
-        threading.Thread(target=_search_ahead, args=(state, bench, is_wanted), daemon=True).start()
+        threading.Thread(target=_search_ahead, args=(trace, bench, is_wanted), daemon=True).start()
 
 
-def _search_ahead(state: State, bench: Workbench, is_wanted: Callable[[], bool]) -> None:
+def _search_ahead(trace: Sequence[Entry], bench: Workbench, is_wanted: Callable[[], bool]) -> None:
     try:
         source = bench.labels()
-        orders = orders_in_play(patient_in(state["trace"], source.mentions), [])
+        orders = orders_in_play(patient_in(trace, source.mentions), [])
         if len(orders) <= MOST_DRUGS:
             expect_items([order["name"] for order in orders], source, is_wanted)
     except Exception:  # noqa: BLE001 (it would reach the host program as a traceback)
         _log.debug("The review's searches could not be made ahead.", exc_info=True)
 
 
-def review_by_code(state: State, draft: Draft, bench: Workbench) -> list[ResultEntry]:
+async def review_by_code(state: State, draft: Draft, bench: Workbench) -> list[ResultEntry]:
     """It does not rest on the model's own calls, which may be absent, partial or outdated."""
-    toolbox = bench.toolbox()
-    if toolbox.catalogue.get(REVIEW_MEDICINES) is None:
+    if (await bench.catalogue()).get(REVIEW_MEDICINES) is None:
         return []
-    proposed = _proposed_in(state, draft, bench)
+    proposed = await off_loop(_proposed_in, state, draft, bench)
     call: ToolCall = {**REVIEW_CALL, "arguments": {"drug_names": proposed} if proposed else {}}
     context = context_of(case_of(state["trace"]), bench)
 
     def review_with(words: str) -> ToolResult:
         question, said = (f"{text}{NEXT_TURN}{words}" for text in (context.question, context.said))
         supposing = replace(context, question=question, said=said)
-        return toolbox.run(call["name"], call["arguments"], supposing)
+        return bench.toolbox().run(call["name"], call["arguments"], supposing)
 
-    result = toolbox.run(call["name"], call["arguments"], context)
-    result = with_own_values(result, state["trace"], review_with)
-    searched = labels_on_own_support(state["trace"], draft["text"], bench.labels())
+    def review() -> ResultEntry:
+        result = bench.toolbox().run(call["name"], call["arguments"], context)
+        return result_entry(call, with_own_values(result, state["trace"], review_with))
+
+    result = await as_tool_run(call, lambda: off_loop(review))
+    searched = await off_loop(labels_on_own_support, state["trace"], draft["text"], bench.labels())
     # Without a patient there is nothing to check, and so no gap either.
     is_void = result["status"] == "bad_arguments" and not result["gaps"]
-    return searched if is_void else [*searched, result_entry(call, result)]
+    return searched if is_void else [*searched, result]
 
 
 def _proposed_in(state: State, draft: Draft, bench: Workbench) -> list[str]:

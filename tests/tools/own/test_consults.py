@@ -230,7 +230,7 @@ def test_in_a_graph_it_gets_the_callers_config_and_shows_once_without_its_error(
         config = {"callbacks": [Tracer()], "configurable": {"thread_id": "t", "user": "ann"}}
         asyncio.run(graph.ainvoke({"messages": [("user", ASKED)]}, config))
 
-    assert users == ["ann"]
+    assert (users, started.count("stock")) == (["ann"], 1)
     assert KEY not in "".join(told)
 
 
