@@ -12,7 +12,7 @@ from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from athena_r1.core.errors import InputError
 from athena_r1.core.options import RunOptions
 from athena_r1.core.settings import Settings
-from athena_r1.graph.sitting import Sitting
+from athena_r1.graph.driver import Driver
 from athena_r1.graph.storage.sqlite_tables import SqliteTables
 from athena_r1.nodes import safety_net
 from athena_r1.nodes.compaction import SHORTENED
@@ -61,18 +61,18 @@ def test_a_five_call_round_takes_three_checkpoints_and_three_writes_of_events(
 
 
 def test_every_event_is_stored_in_its_order_before_it_is_seen(database, monkeypatch):
-    seen, stored, build = [], [], Sitting.__init__
+    seen, stored, build = [], [], Driver.__init__
 
-    def watched(sitting, threads, graph, record, options, listener):
+    def watched(driver, threads, graph, record, options, listener):
         async def listen(event):
             journal = await threads.journal(record["thread_id"]).read()
             stored.extend((one.type, one.content) for one in journal[len(seen) : len(seen) + 1])
             seen.append((event.type, event.content))
             await listener(event)
 
-        build(sitting, threads, graph, record, options, listen)
+        build(driver, threads, graph, record, options, listen)
 
-    monkeypatch.setattr(Sitting, "__init__", watched)
+    monkeypatch.setattr(Driver, "__init__", watched)
     with scripted([five_calls(), answer("Done.")], database=database) as (agent, _):
         agent.answer(QUESTION, verify=False)
 

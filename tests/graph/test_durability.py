@@ -24,7 +24,7 @@ from support.shared import require_module
 
 PRELOADED = [
     "athena_r1.agent",
-    "athena_r1.service.host",
+    "athena_r1.graph.runs",
     "athena_r1.graph.storage.postgres",
     "athena_r1.graph.storage.sqlite",
     "athena_r1.models.athena.reasoner",

@@ -1,7 +1,7 @@
 import pytest
 
 from athena_r1.core.errors import ModelError
-from athena_r1.graph.sitting import Sitting
+from athena_r1.graph.driver import Driver
 from athena_r1.service import viewing
 from support.consults import (
     QUESTION,
@@ -55,14 +55,14 @@ def test_a_note_during_the_last_thought_sends_the_answer_back(database):
 
 
 def test_a_note_after_the_graphs_last_look_is_still_heard(monkeypatch, database):
-    close, sent = Sitting._close, []
+    close, sent = Driver._close, []
 
-    async def note_first(sitting, snapshot):
+    async def note_first(driver, snapshot):
         if not sent:
-            sent.append(await sitting._threads.note("late", NOTE))
-        return await close(sitting, snapshot)
+            sent.append(await driver._threads.note("late", NOTE))
+        return await close(driver, snapshot)
 
-    monkeypatch.setattr(Sitting, "_close", note_first)
+    monkeypatch.setattr(Driver, "_close", note_first)
     with scripted([answer("First."), answer("Second.")], database=database) as (agent, _):
         result = agent.answer(QUESTION, thread_id="late")
 

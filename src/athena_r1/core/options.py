@@ -26,7 +26,7 @@ class OutOfTimeError(Exception):
 
 
 class Clock:
-    """Times one sitting of a run, for every agent in it. A resumed run gets a new clock."""
+    """Times a run, for every agent in it. A resumed run gets a new clock."""
 
     def __init__(self) -> None:
         self._started = time.monotonic()

@@ -1,4 +1,4 @@
-"""Hands a sitting's events to the journal and the listener, in their order."""
+"""Hands a run's events to the journal and the listener, in their order."""
 
 import asyncio
 from collections.abc import AsyncIterator

@@ -1,7 +1,8 @@
 """Starting, resuming and forking runs, each on the model and sources of its thread."""
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import aclosing, asynccontextmanager
 from typing import Any, cast
 
 from langgraph.types import Command, StateSnapshot
@@ -20,10 +21,12 @@ from athena_r1.core.options import RunOptions
 from athena_r1.core.result import AnswerResult
 from athena_r1.core.settings import Settings
 from athena_r1.core.text import checked_note
+from athena_r1.graph.driver import Driver
 from athena_r1.graph.forks import forked_state
+from athena_r1.graph.housekeeping import keeping_house
 from athena_r1.graph.journal import until_round
 from athena_r1.graph.records import Record, questions_of
-from athena_r1.graph.sitting import Sitting
+from athena_r1.graph.storage import open_storage
 from athena_r1.graph.threads import Threads, config_of
 from athena_r1.graph.wiring import Graph, wire
 from athena_r1.nodes import requests
@@ -184,8 +187,21 @@ class Runs:
     ) -> AnswerResult:
         bench, graph = self.engine(record)
         with self._throttle.running(is_long=await off_loop(_is_long, record, bench)):
-            sitting = Sitting(self.threads, graph, record, options, listener)
-            return await sitting.run(graph_input, opening)
+            driver = Driver(self.threads, graph, record, options, listener)
+            return await driver.run(graph_input, opening)
+
+
+@asynccontextmanager
+async def open_runs(layers: Sequence[Layer]) -> AsyncIterator[Runs]:
+    settings = load_settings(layers)
+    database = settings.database.get_secret_value() if settings.database else None
+    async with open_storage(database) as storage:
+        threads = Threads(storage)
+        async with (
+            keeping_house(threads, settings.retention_days),
+            aclosing(Runs(layers, threads)) as runs,
+        ):
+            yield runs
 
 
 def _is_long(record: Record, bench: Workbench) -> bool:

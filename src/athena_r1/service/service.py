@@ -4,22 +4,25 @@ import asyncio
 import threading
 import uuid
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import Future
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from athena_r1.core.caller import note_caller
 from athena_r1.core.configuration import Layer, load_settings, validated
-from athena_r1.core.errors import AthenaError
+from athena_r1.core.errors import AthenaError, StorageError
 from athena_r1.core.events import Listener
 from athena_r1.core.options import RunOptions
 from athena_r1.core.result import AnswerResult
 from athena_r1.core.text import checked_question, checked_thread_id
+from athena_r1.service.loop import LoopThread
 from athena_r1.service.streams import Start, wait
 
 if TYPE_CHECKING:
     from athena_r1.graph.runs import Runs
-    from athena_r1.service.host import Host, Job, T
+
+T = TypeVar("T")
 
 _CANCEL_POLL_SECONDS = 0.02
 
@@ -35,21 +38,21 @@ class Service:
         self._options = options or {}
         self.settings = load_settings(layers)
         self._lock = threading.Lock()
-        self._host: Host | None = None
+        self._loop: LoopThread[Runs] | None = None
 
     @property
     def is_open(self) -> bool:
-        return self._host is not None
+        return self._loop is not None
 
-    def submit(self, job: "Job[T]") -> "Future[T]":
-        from athena_r1.service.host import Host
+    def submit(self, job: Callable[["Runs"], Awaitable[T]]) -> Future[T]:
+        from athena_r1.graph.runs import open_runs
 
         note_caller()
         with self._lock:
-            if self._host is None:
-                self._host = Host(self.layers)
-                self._finalizer = weakref.finalize(self, self._host.close, wait=False)
-            return self._host.submit(job)
+            if self._loop is None:
+                self._loop = LoopThread(partial(open_runs, self.layers))
+                self._finalizer = weakref.finalize(self, self._loop.close, wait=False)
+            return self._loop.submit(partial(_with_storage_explained, job))
 
     def open(self) -> None:
         """Open the database, labels and tools now, so that a fault shows before any question."""
@@ -64,11 +67,11 @@ class Service:
     def close(self) -> None:
         """Stop the runs under way, which leaves their threads paused, and let go of everything."""
         with self._lock:
-            host, self._host = self._host, None
-            if host is not None:
+            loop, self._loop = self._loop, None
+            if loop is not None:
                 self._finalizer.detach()
-        if host is not None:
-            host.close()
+        if loop is not None:
+            loop.close()
 
     def ask(
         self,
@@ -148,6 +151,13 @@ class Service:
 
 def new_thread_id() -> str:
     return uuid.uuid4().hex[:12]
+
+
+async def _with_storage_explained(job: Callable[["Runs"], Awaitable[T]], runs: "Runs") -> T:
+    try:
+        return await job(runs)
+    except runs.threads.storage.errors as error:
+        raise StorageError(runs.threads.storage.explain(error)) from error
 
 
 async def _pass_on(cancel: threading.Event | None, options: RunOptions) -> None:

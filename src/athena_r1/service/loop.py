@@ -2,28 +2,25 @@
 
 import asyncio
 import threading
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
-from contextlib import AsyncExitStack
-from typing import Any, TypeVar
+from contextlib import AbstractAsyncContextManager, AsyncExitStack
+from typing import Any, Generic, TypeVar
 
-from athena_r1.core.configuration import Layer, load_settings
-from athena_r1.core.errors import AthenaError, StorageError
-from athena_r1.graph.housekeeping import keeping_house
-from athena_r1.graph.runs import Runs
-from athena_r1.graph.storage import open_storage
-from athena_r1.graph.threads import Threads
+from athena_r1.core.errors import AthenaError
 
+R = TypeVar("R")
 T = TypeVar("T")
-Job = Callable[[Runs], Awaitable[T]]
 
 
-class Host:
-    def __init__(self, layers: Sequence[Layer]) -> None:
-        self._layers = layers
+class LoopThread(Generic[R]):
+    """Every job is handed one resource, which the first opens and `close` lets go."""
+
+    def __init__(self, open: Callable[[], AbstractAsyncContextManager[R]]) -> None:
+        self._open = open
         self._resources = AsyncExitStack()
         self._opening = asyncio.Lock()
-        self._runs: Runs | None = None
+        self._resource: R | None = None
         self._jobs: set[asyncio.Task[Any]] = set()
         self._loop = asyncio.new_event_loop()
         self._closing = asyncio.Event()
@@ -31,7 +28,7 @@ class Host:
         self._thread = threading.Thread(target=self._serve, name="athena-r1", daemon=True)
         self._thread.start()
 
-    def submit(self, job: Job[T]) -> Future[T]:
+    def submit(self, job: Callable[[R], Awaitable[T]]) -> Future[T]:
         """Cancelling the future stops the job at once, which leaves its thread paused."""
         return asyncio.run_coroutine_threadsafe(self._do(job), self._loop)
 
@@ -51,34 +48,22 @@ class Host:
                 job.cancel()
             await asyncio.gather(*self._jobs, return_exceptions=True)
 
-    async def _do(self, job: Job[T]) -> T:
+    async def _do(self, job: Callable[[R], Awaitable[T]]) -> T:
         if task := asyncio.current_task():
             self._jobs.add(task)
             task.add_done_callback(self._jobs.discard)
-        runs = await self._open()
+        resource = await self._opened()
         try:
-            return await job(runs)
+            return await job(resource)
         except asyncio.CancelledError:
             if not self._closing.is_set():
                 raise
             raise AthenaError(
                 "The agent was closed. Its unfinished threads can be resumed."
             ) from None
-        except runs.threads.storage.errors as error:
-            raise StorageError(runs.threads.storage.explain(error)) from error
 
-    async def _open(self) -> Runs:
+    async def _opened(self) -> R:
         async with self._opening:
-            if self._runs is None:
-                settings = load_settings(self._layers)
-                database = settings.database
-                storage = await self._resources.enter_async_context(
-                    open_storage(database.get_secret_value() if database else None)
-                )
-                threads = Threads(storage)
-                await self._resources.enter_async_context(
-                    keeping_house(threads, settings.retention_days)
-                )
-                self._runs = Runs(self._layers, threads)
-                self._resources.push_async_callback(self._runs.aclose)
-            return self._runs
+            if self._resource is None:
+                self._resource = await self._resources.enter_async_context(self._open())
+            return self._resource

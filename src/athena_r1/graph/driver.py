@@ -1,4 +1,4 @@
-"""One sitting: driving a thread until it ends, pauses, waits or fails."""
+"""Drives the graph on one thread until it ends, pauses, waits or fails."""
 
 import time
 from typing import Any
@@ -20,7 +20,7 @@ from athena_r1.graph.wiring import Graph
 _AT_A_STEPS_END = frozenset({"reasoning", "tool_call", "tool_result"})
 
 
-class Sitting:
+class Driver:
     """The caller holds the thread's lease."""
 
     def __init__(
