@@ -1,0 +1,44 @@
+"""A quotable piece of a document."""
+
+from dataclasses import dataclass, field
+
+from athena_r1.evidence.passages.passage import LEVELS
+from athena_r1.evidence.passages.tables import CELLS, ROWS
+from athena_r1.evidence.provisions.statements import in_full
+
+
+@dataclass
+class Piece:
+    """A paragraph, a list's item or a table's row, with all that it depends on."""
+
+    headings: list[str]
+    page: int | None
+    group: int  # the same for the rows of a table, and the items of a list
+    lead: list[str] = field(default_factory=list)  # a list's opening, or a table's titles
+    lines: list[str] = field(default_factory=list)
+    header: list[str] = field(default_factory=list)
+    cells: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # the footnotes that it refers to
+    subjects: list[str] = field(default_factory=list)  # the drugs whose line or row it is
+    under: list[str] = field(default_factory=list)  # those of the nearest heading that has any
+    named: list[str] = field(default_factory=list)  # all that its own words name
+    classes: list[str] = field(default_factory=list)  # that its own words or its headings name
+
+    @property
+    def place(self) -> str:
+        page = f"page {self.page}" if self.page else ""
+        return ", ".join(filter(None, [LEVELS.join(self.headings), page]))
+
+    @property
+    def text(self) -> str:
+        rows = ROWS.join(CELLS.join(row) for row in (self.header, self.cells) if row)
+        return "\n".join(filter(None, [*self.lead, *self.lines, rows, *self.notes]))
+
+    @property
+    def titled_cells(self) -> list[tuple[str, str]]:
+        return list(zip(self.header or [""] * len(self.cells), self.cells, strict=True))
+
+    @property
+    def body(self) -> str:
+        """Its own words, in which "30 to 59" under "CrCl" is "CrCl 30 to 59"."""
+        return "\n".join([*self.lines, *(in_full(cell, title) for title, cell in self.titled_cells)])

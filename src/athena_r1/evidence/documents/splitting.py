@@ -1,0 +1,269 @@
+"""Cuts a document into pieces, so that no drug's line comes with its neighbour's."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from athena_r1.evidence.documents.naming import Names, classes_in
+from athena_r1.evidence.documents.piece import Piece
+from athena_r1.evidence.documents.readers.content import BULLET, Element
+from athena_r1.evidence.documents.readers.layout import ITEM
+from athena_r1.evidence.passages import tidy
+from athena_r1.evidence.passages.lists import counts_criteria
+from athena_r1.evidence.passages.markup import Row, rows_of
+from athena_r1.evidence.passages.outline import Sentence
+from athena_r1.evidence.passages.prose import FULL, LONGEST, Prose
+from athena_r1.evidence.passages.row_groups import Group, groups_of
+from athena_r1.evidence.provisions.actions import BANS, action_of
+from athena_r1.evidence.text import quantities_in, sentence_spans
+
+_NOTE = re.compile(r"(?:• )?([*†‡§¶]+|\^\w\w?\b)")
+_MARK = re.compile(r"[*†‡§¶]+|(?<!\b10)(?<!\bm)\^\w\w?\b")
+_CAPTION = re.compile(r"(?i)table \w{1,3}\b.{0,150}|.{0,150}:")
+_TITLED_LINE = re.compile(r"[A-Z<>≤≥\d][^:.\n]{1,40}: ")
+_RUNS_ON = re.compile(r"(?:[,(/+]|\b(?:an?|and|or|of|to|with|for|the|if|is|on|than|plus|use))\s*$")
+_NAMES_THE_DRUG = re.compile(
+    r"(?i)(?:generic |drug |brand )?(?:drug|medicine|medication|agent|name|product)s?\b(?! class)"
+)
+_NOT_GUIDANCE = re.compile(
+    r"(?i)[\d. ]*(?:references|bibliography|(?:table of )?contents"
+    r"|(?:revision|version|change|document) (?:history|log)|(?:summary of )?changes)\W*"
+)
+_OF_A_NAME = 99  # the level of a line that is only a drug's name, and heads the lines below it
+_DEEPEST_INDENT = 8
+
+
+@dataclass
+class _Paragraph:
+    element: Element
+    items: list["_Paragraph"] = field(default_factory=list)
+
+    def lines(self) -> Iterator[str]:
+        yield tidy(self.element.text)
+        for item in self.items:
+            yield from item.lines()
+
+
+def pieces_of(elements: Sequence[Element], file_name: str, names: Names) -> list[Piece]:
+    """The file's name says which drug it is about where no heading does."""
+    elements = _with_headings(elements, names)
+    pieces: list[Piece] = []
+    for blank, section in _sections(elements):
+        if not any(map(_NOT_GUIDANCE.fullmatch, blank.headings)):
+            blank.group = len(pieces)
+            pieces += _Section(blank, names).pieces(section)
+    notes = {m[1]: tidy(e.text) for e in elements if e.kind == "text" and (m := _NOTE.match(e.text))}
+    return [_with_drugs(_with_notes(one, notes), file_name, names) for one in pieces]
+
+
+def _with_headings(elements: Sequence[Element], names: Names) -> list[Element]:
+    """What only looks like a heading is text if it instructs, or has nothing to stand over."""
+    settled: list[Element] = []
+    for one, following in zip(elements, [*elements[1:], None], strict=False):
+        if one.kind == "emphasis":
+            is_a_ban = action_of(one.text) in BANS and len(one.text.split()) > 2
+            says_something = _has_a_dose(one.text) or one.text.endswith(".") or is_a_ban
+            is_text = says_something or following is None or _CAPTION.fullmatch(one.text)
+            is_text = is_text and not _is_a_name(one.text, names)
+            one = replace(one, kind="text", level=0) if is_text else replace(one, kind="heading")
+        elif one.kind == "text" and following and _is_a_name(one.text, names):
+            if not (following.kind == "text" and _is_a_name(following.text, names)):
+                one = replace(one, kind="heading", level=_OF_A_NAME)
+        settled.append(one)
+    return settled
+
+
+def _is_a_name(text: str, names: Names) -> bool:
+    if len(text) > 60 or ITEM.match(text) or not names.subject(text):
+        return False
+    return not re.search(r"\w", re.sub(r"\(.*\)", "", text[names.named(text)[0].end :]))
+
+
+def _has_a_dose(text: str) -> bool:
+    return any(one.kind == "dose" for one in quantities_in(text))
+
+
+def _sections(elements: Sequence[Element]) -> Iterator[tuple[Piece, list[Element]]]:
+    above: list[Element] = []
+    section: list[Element] = []
+    for one in [*elements, Element("heading", "")]:
+        if one.kind != "heading":
+            section.append(one)
+            continue
+        if section:
+            yield Piece([tidy(heading.text).rstrip(":") for heading in above], None, 0), section
+        # A title is often set like the headings under it. One with no text of its own is kept.
+        title = above[:1] if above and above[0] is elements[0] and elements[1] is one else []
+        if title and title[0].level >= one.level:
+            title[0].level = float("-inf")
+        above, section = [*(heading for heading in above if heading.level < one.level), one], []
+
+
+class _Section:
+    def __init__(self, blank: Piece, names: Names) -> None:
+        self._blank, self._names = blank, names
+
+    def pieces(self, elements: Sequence[Element]) -> Iterator[Piece]:
+        tree = _tree(elements)
+        caption: list[str] = []
+        group = self._blank.group
+        for at, paragraph in enumerate(tree):
+            element = paragraph.element
+            is_over_a_table = any(one.element.kind == "table" for one in tree[at + 1 : at + 2])
+            if element.kind == "table":
+                made = list(self._rows(element, caption, tree[at + 1 : at + 9]))
+                caption = []
+            elif is_over_a_table and not paragraph.items and _CAPTION.fullmatch(tidy(element.text)):
+                caption = [tidy(element.text)]
+                continue
+            elif _NOTE.match(element.text) and any(one.element.kind == "table" for one in tree[:at]):
+                made = [] if self._is_cited(element, tree) else list(self._prose(paragraph, []))
+            else:
+                made = list(self._prose(paragraph, []))
+            yield from (replace(piece, group=group) for piece in made)
+            group += len(made)
+
+    def _is_cited(self, note: Element, tree: Sequence[_Paragraph]) -> bool:
+        mark = _MARK.search(note.text)
+        tables = (one.element.text for one in tree if one.element.kind == "table")
+        return bool(mark) and any(mark and mark[0] in _MARK.findall(text) for text in tables)
+
+    def _prose(self, paragraph: _Paragraph, lead: list[str]) -> Iterator[Piece]:
+        element = paragraph.element
+        blank = replace(self._blank, page=element.page, lead=lead)
+        parts = list(self._parts(element.text))
+        if not paragraph.items:
+            yield from (replace(blank, lines=[part]) for part in parts)
+            return
+        *before, opening = parts or [""]
+        yield from (replace(blank, lines=[part]) for part in before)
+        items = [line for item in paragraph.items for line in item.lines()]
+        stand_alone = any(self._names.subject(line) or _has_a_dose(line) for line in items)
+        is_short = sum(map(len, items)) <= LONGEST
+        if counts_criteria(opening) or (is_short and not stand_alone):
+            yield replace(blank, lines=[opening, *items])
+            return
+        for item in paragraph.items:
+            yield from self._prose(item, [*lead, opening])
+
+    def _parts(self, text: str) -> Iterator[str]:
+        """A paragraph ends where it turns to another drug, and a long one as a label's would."""
+        line_starts = (
+            found.end()
+            for found in re.finditer(r"\n|(?<=;) ", text)
+            if not _RUNS_ON.search(text, max(0, found.start() - 8), found.start())
+        )
+        starts = sorted({*(start for start, _ in sentence_spans(text)[1:]), *line_starts})
+        start, drugs = 0, set[str]()
+        for done, at, end in zip([0, *starts], starts, [*starts[1:], len(text)], strict=False):
+            drugs.update(self._names.drugs(text[done:at]))
+            subject = self._names.subject(text[at:end])
+            is_titled = text[at - 1] == "\n" and _TITLED_LINE.match(text, at) and not drugs
+            is_led_into = text[done:at].rstrip().endswith(":")
+            if (is_titled or (subject and drugs and subject not in drugs)) and not is_led_into:
+                yield from _in_passages(tidy(text[start:at]))
+                start, drugs = at, set()
+        yield from _in_passages(tidy(text[start:]))
+
+    def _rows(
+        self, table: Element, caption: list[str], below: Sequence[_Paragraph]
+    ) -> Iterator[Piece]:
+        texts = (tidy(one.element.text) for one in reversed(below) if one.element.kind == "text")
+        notes = {mark[1]: text for text in texts if (mark := _NOTE.match(text))}
+        for group in groups_of(rows_of(table.text)):
+            titles = [tidy(row.cells[0].text) for row in group.titles]
+            blank = replace(self._blank, lead=[*caption, *titles])
+            for row in group.rows or group.header:
+                page = re.search(r"page=(\d+)", row.columns[0].style)
+                cells = [_cell(cell.text) for cell in row.columns]
+                header = _header(group, row) if group.rows else []
+                piece = replace(blank, page=int(page[1]) if page else table.page)
+                if len(row.cells) == 1 and len(set(cells)) == 1:
+                    piece.lines = cells[:1]
+                else:
+                    piece.header, piece.cells = header, cells + [""] * (len(header) - len(cells))
+                yield from self._by_drug(_with_notes(piece, notes))
+
+    def _by_drug(self, row: Piece) -> Iterator[Piece]:
+        """Where drugs head the columns, each has its own cell of the row."""
+        subjects = [self._names.subject(title) for title in row.header]
+        if len(set(filter(None, subjects))) < 2:
+            yield row
+            return
+        for drug in dict.fromkeys(filter(None, subjects)):
+            kept = [at for at, subject in enumerate(subjects) if subject in ("", drug)]
+            header, cells = [row.header[at] for at in kept], [row.cells[at] for at in kept]
+            own = replace(row, header=header, cells=cells, notes=[], subjects=[drug])
+            yield _with_notes(own, {m[1]: note for note in row.notes if (m := _NOTE.match(note))})
+
+
+def _tree(elements: Sequence[Element]) -> list[_Paragraph]:
+    """Each paragraph with the items that stand under it."""
+    top: list[_Paragraph] = []
+    open_: list[_Paragraph] = []
+    for element in elements:
+        paragraph = _Paragraph(element)
+        while open_ and not _stands_under(element, open_[-1]):
+            open_.pop()
+        (open_[-1].items if open_ else top).append(paragraph)
+        open_.append(paragraph)
+    return top
+
+
+def _stands_under(element: Element, above: _Paragraph) -> bool:
+    opening = above.element
+    if not element.kind == opening.kind == "text":
+        return False
+    step = element.level - opening.level
+    if opening.text.endswith(":") and not above.items and (step > 0 or ITEM.match(element.text)):
+        return step >= 0 or element.page != opening.page
+    if above.items and element.level == above.items[-1].element.level and step > 0:
+        return True
+    leads = opening.text.startswith(BULLET) or not opening.text.endswith(".")
+    return 0 < step < _DEEPEST_INDENT and (leads or counts_criteria(opening.text))
+
+
+def _in_passages(text: str) -> list[str]:
+    if len(text) <= FULL:
+        return [text] if any(map(str.isalnum, text)) else []
+    sentences = [Sentence(a, b, text[a:b], "", "", "") for a, b in sentence_spans(text)]
+    return [
+        f"{one.stem.text} … {one.text}" if one.stem else one.text
+        for one in Prose("", text).passages(sentences)
+    ]
+
+
+def _cell(text: str) -> str:
+    return tidy(text).replace("|", "¦")  # a bar would read as the end of the cell
+
+
+def _header(group: Group, row: Row) -> list[str]:
+    """One name for each column, joined from the header's levels."""
+    width = max(len(one.columns) for one in (*group.header, row)) if group.header else 0
+    above = ((one.columns[at : at + 1] for one in group.header) for at in range(width))
+    names = ([_cell(cell.text) for cells in column for cell in cells] for column in above)
+    return [" / ".join(dict.fromkeys(filter(None, levels))) for levels in names]
+
+
+def _with_notes(piece: Piece, notes: dict[str, str]) -> Piece:
+    if piece.notes or (piece.lines and _NOTE.match(piece.lines[0])):
+        return piece
+    cited = dict.fromkeys(_MARK.findall(piece.text))
+    return replace(piece, notes=[notes[mark] for mark in cited if mark in notes])
+
+
+def _with_drugs(piece: Piece, file_name: str, names: Names) -> Piece:
+    own = [*piece.lines, *piece.cells]
+    above = [re.sub(r"[\W_]+", " ", file_name), *piece.headings, *piece.lead, " ".join(piece.header)]
+    if piece.cells:
+        naming = [cell for title, cell in piece.titled_cells if _NAMES_THE_DRUG.match(title)]
+        subjects = names.drugs((naming or piece.cells)[0])
+    else:
+        subjects = list(filter(None, [names.subject(piece.lines[0])]))
+    return replace(
+        piece,
+        subjects=list(dict.fromkeys([*piece.subjects, *subjects])),
+        under=next(filter(None, map(names.drugs, reversed(above))), []),
+        named=list(dict.fromkeys(drug for text in own for drug in names.drugs(text))),
+        classes=classes_in("\n".join([*piece.headings, *piece.lead, *own])),
+    )
