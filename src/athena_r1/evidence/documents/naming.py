@@ -14,6 +14,7 @@ from athena_r1.evidence.vocabulary.concepts import vocabulary
 _BEFORE_A_SUBJECT = re.compile(
     r"(?i)\W*(?:\w\w?[.)] )?(?:(?:for|give|use|start|oral|iv|drug|medicine|medication):? )*"
 )
+_LISTED = re.compile(r"(?:[\s,/()]|and|or)+")
 
 
 class Named(NamedTuple):
@@ -30,11 +31,20 @@ class Names:
     def drugs(self, text: str) -> list[str]:
         return list(dict.fromkeys(one.drug for one in self.named(text)))
 
-    def subject(self, text: str) -> str:
-        """The drug with which the text opens, if it does."""
+    def subjects(self, text: str) -> list[str]:
+        """The drug with which the text opens, if it does, and any that are listed with it."""
         opening = _BEFORE_A_SUBJECT.match(text)
-        first = self.named(text)[:1]
-        return first[0].drug if first and opening and first[0].start <= opening.end() else ""
+        end = opening.end() if opening else 0
+        found: list[str] = []
+        for one in self.named(text):
+            if one.start > end and not (found and _LISTED.fullmatch(text, end, one.start)):
+                break
+            found.append(one.drug)
+            end = one.end
+        return found
+
+    def subject(self, text: str) -> str:
+        return next(iter(self.subjects(text)), "")
 
     def _named(self, text: str) -> list[Named]:
         """A misspelt name is no drug's: a guess would quote another drug's lines."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from athena_r1.evidence.documents.dates import stated_date
 from athena_r1.evidence.documents.naming import Names, classes_in
 from athena_r1.evidence.documents.piece import Piece
 from athena_r1.evidence.documents.readers.content import BULLET, Element
@@ -22,6 +23,7 @@ _MARK = re.compile(r"[*†‡§¶]+|(?<!\b10)(?<!\bm)\^\w\w?\b")
 _CAPTION = re.compile(r"(?i)table \w{1,3}\b.{0,150}|.{0,150}:")
 _TITLED_LINE = re.compile(r"[A-Z<>≤≥\d][^:.\n]{1,40}: ")
 _RUNS_ON = re.compile(r"(?:[,(/+]|\b(?:an?|and|or|of|to|with|for|the|if|is|on|than|plus|use))\s*$")
+_INSTEAD = re.compile(r"(?i)\b(?:instead|alternative|otherwise|in its place)\b")
 _NAMES_THE_DRUG = re.compile(
     r"(?i)(?:generic |drug |brand )?(?:drug|medicine|medication|agent|name|product)s?\b(?! class)"
 )
@@ -92,10 +94,10 @@ def _sections(elements: Sequence[Element]) -> Iterator[tuple[Piece, list[Element
             continue
         if section:
             yield Piece([tidy(heading.text).rstrip(":") for heading in above], None, 0), section
-        # A title is often set like the headings under it. One with no text of its own is kept.
-        title = above[:1] if above and above[0] is elements[0] and elements[1] is one else []
-        if title and title[0].level >= one.level:
-            title[0].level = float("-inf")
+        # A title is often set like the headings under it, and has at most a date of its own.
+        is_bare = all(len(line.text) < 80 and stated_date(line.text) for line in section)
+        if above and above[-1] is elements[0] and is_bare:
+            above[0] = replace(above[0], level=float("-inf"))
         above, section = [*(heading for heading in above if heading.level < one.level), one], []
 
 
@@ -133,10 +135,11 @@ class _Section:
         blank = replace(self._blank, page=element.page, lead=lead)
         parts = list(self._parts(element.text))
         if not paragraph.items:
-            yield from (replace(blank, lines=[part]) for part in parts)
+            yield from (replace(blank, lines=part.split("\n")) for part in parts)
             return
         *before, opening = parts or [""]
-        yield from (replace(blank, lines=[part]) for part in before)
+        yield from (replace(blank, lines=part.split("\n")) for part in before)
+        opening = tidy(opening)
         items = [line for item in paragraph.items for line in item.lines()]
         stand_alone = any(self._names.subject(line) or _has_a_dose(line) for line in items)
         is_short = sum(map(len, items)) <= LONGEST
@@ -159,11 +162,11 @@ class _Section:
             drugs.update(self._names.drugs(text[done:at]))
             subject = self._names.subject(text[at:end])
             is_titled = text[at - 1] == "\n" and _TITLED_LINE.match(text, at) and not drugs
-            is_led_into = text[done:at].rstrip().endswith(":")
+            is_led_into = text[done:at].rstrip().endswith(":") or _INSTEAD.search(text, at, end)
             if (is_titled or (subject and drugs and subject not in drugs)) and not is_led_into:
-                yield from _in_passages(tidy(text[start:at]))
+                yield from _in_passages(_unwrapped(text[start:at]))
                 start, drugs = at, set()
-        yield from _in_passages(tidy(text[start:]))
+        yield from _in_passages(_unwrapped(text[start:]))
 
     def _rows(
         self, table: Element, caption: list[str], below: Sequence[_Paragraph]
@@ -223,6 +226,18 @@ def _stands_under(element: Element, above: _Paragraph) -> bool:
     return 0 < step < _DEEPEST_INDENT and (leads or counts_criteria(opening.text))
 
 
+def _unwrapped(text: str) -> str:
+    """A line break stays only where it may be all that ends a statement."""
+    lines: list[str] = []
+    for line in filter(None, map(tidy, text.split("\n"))):
+        is_open = lines and not lines[-1].endswith((".", ";")) and not _RUNS_ON.search(lines[-1])
+        if lines and not (is_open and line.split()[0].istitle()):
+            lines[-1] += f" {line}"
+        else:
+            lines.append(line)
+    return "\n".join(lines)
+
+
 def _in_passages(text: str) -> list[str]:
     if len(text) <= FULL:
         return [text] if any(map(str.isalnum, text)) else []
@@ -259,7 +274,7 @@ def _with_drugs(piece: Piece, file_name: str, names: Names) -> Piece:
         naming = [cell for title, cell in piece.titled_cells if _NAMES_THE_DRUG.match(title)]
         subjects = names.drugs((naming or piece.cells)[0])
     else:
-        subjects = list(filter(None, [names.subject(piece.lines[0])]))
+        subjects = names.subjects(piece.lines[0])
     return replace(
         piece,
         subjects=list(dict.fromkeys([*piece.subjects, *subjects])),

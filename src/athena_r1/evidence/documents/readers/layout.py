@@ -22,6 +22,7 @@ _LONGEST_HEADING = 120
 # Distances, in sizes of the type.
 _NEXT_LINE = 1.65
 _NEXT_ROW = 2.0  # of empty space
+_SPAN = 4
 _DEEPEST_INDENT = 8  # a larger step is to another column
 
 
@@ -49,6 +50,7 @@ class Box:
     top: float
     bottom: float
     is_ruled: bool = False
+    is_cut: bool = False  # by the page's end, so that its words may be on the next
 
     def add(self, line: Line) -> None:
         self.lines.append(line)
@@ -140,7 +142,9 @@ def _goes_under(box: Box, line: Line, following: Line | Row | None) -> bool:
 
 def _stands_beside(row: Row, box: Box) -> bool:
     last = row[-1]
-    is_level = box.top < max(one.bottom for one in row) and last.top < box.bottom
+    # A cell that spans rows has its words in their middle.
+    reach = _SPAN * box.lines[0].size * (len(row) < 3 and len(last.lines) < 3 and not box.is_bold)
+    is_level = box.top < max(one.bottom for one in row) and last.top - reach < box.bottom
     is_same_page = _first(row).page == box.lines[0].page
     return is_same_page and not last.is_ruled and is_level and box.left >= last.right
 
@@ -177,7 +181,7 @@ def _follows(above: Row, row: Row, widest: Row) -> bool:
     space = min(box.top for box in row) - max(box.bottom for box in above)
     if row[0].is_ruled and above[0].is_ruled:
         return space < line.size / 2
-    return -line.size < space < _NEXT_ROW * line.size * (1 if len(row) > 1 else 0.5)
+    return -(_SPAN + 2) * line.size < space < _NEXT_ROW * line.size * (1 if len(row) > 1 else 0.5)
 
 
 def _markup(rows: Sequence[Row]) -> str:
@@ -207,6 +211,8 @@ def _is_the_rest(cells: Sequence[tuple[str, int]]) -> bool:
 def _placed(row: Row, columns: Row) -> list[tuple[str, int]]:
     """A text for each column, with the number of columns that it spans."""
     texts = [in_one_line([_joined(p).replace("\n", " ") for p in b.paragraphs()]) for b in row]
+    # An empty first cell would be taken to go on from the row above.
+    texts = [text or "…" * box.is_cut for text, box in zip(texts, row, strict=True)]
     if len(row) >= len(columns):
         return [(text, 1) for text in texts]
     cells: list[tuple[str, int]] = []

@@ -6,11 +6,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
+from statistics import median
 from typing import TYPE_CHECKING, Any
 
 from athena_r1.evidence.documents.limits import MOST_PAGES, UnreadableError, check_length
-from athena_r1.evidence.documents.readers.content import Content
+from athena_r1.evidence.documents.readers.content import BULLET, Content
 from athena_r1.evidence.documents.readers.layout import Box, Line, Row, elements_of
 
 if TYPE_CHECKING:
@@ -128,15 +129,36 @@ def _sheet(page: "Page", glyphs: Sequence[Glyph]) -> _Sheet:
             run = []
         run += [glyph] if glyph else []
         cell = own
+    dots = [one for one in page.curves[:_MOST_RULES] if abs(one["width"] - one["height"]) < 1]
+    for line, _ in lines:
+        if any(_is_its_bullet(dot, line) for dot in dots):
+            line.text = BULLET + line.text
     return _Sheet(float(page.height), [one for one in lines if one[0].text], tables)
+
+
+def _is_its_bullet(dot: Glyph, line: Line) -> bool:
+    """Browsers draw them."""
+    is_level = line.top < dot["top"] and dot["bottom"] < line.bottom
+    return bool(is_level and dot["width"] < line.size / 2 and 0 < line.left - dot["x1"] < line.size)
 
 
 def _ruled_rows(edges: Sequence[tuple[float, float, float, float]]) -> list[Row]:
     """A cell stands in each row that it spans. A frame around some text has no rows."""
     cells = [Box([], left, right, top, bottom, True) for left, top, right, bottom in sorted(edges)]
+    cells = sorted([*cells, *_open_cells(cells)], key=lambda cell: cell.left)
     tops = sorted({cell.top for cell in cells})
     rows = [[cell for cell in cells if cell.top <= top < cell.bottom] for top in tops]
     return rows if any(len(row) > 1 for row in rows) else []
+
+
+def _open_cells(cells: Sequence[Box]) -> Iterator[Box]:
+    """A cell that the page's end cuts has no rule there, and is not found as one."""
+    top, bottom = min(cell.top for cell in cells), max(cell.bottom for cell in cells)
+    for left, right in pairwise(sorted({x for cell in cells for x in (cell.left, cell.right)})):
+        spans = sorted((one.top, one.bottom) for one in cells if one.left <= left < one.right)
+        for (_, start), (end, _) in pairwise([(top, top), *spans, (bottom, bottom)]):
+            if end > start:
+                yield Box([], left, right, start, end, True, is_cut=end == bottom and start > top)
 
 
 def _holds(cell: Box | None, glyph: Glyph) -> bool:
@@ -179,7 +201,7 @@ def _spelt(run: Sequence[Glyph]) -> str:
 def _line(run: Sequence[Glyph], page: int) -> Line:
     inked = [glyph for glyph in run if not glyph["text"].isspace()]
     largest = sorted(inked, key=lambda glyph: glyph["size"])[len(inked) // 2]
-    is_bold = all(_BOLD.search(glyph["fontname"]) for glyph in inked if glyph["text"].isalpha())
+    is_bold = all(_BOLD.search(glyph["fontname"]) for glyph in inked if glyph["text"].isalnum())
     is_bold = is_bold and any(_BOLD.search(glyph["fontname"]) for glyph in inked)
     left, right, size = inked[0]["x0"], inked[-1]["x1"], round(largest["size"], 1) or 0.1
     return Line(_spelt(run), left, right, largest["top"], largest["bottom"], size, is_bold, page)
@@ -198,11 +220,21 @@ def _take_margins(sheets: Sequence[_Sheet]) -> str:
             in_a_table = any(cell for line, cell in sheet.lines if id(line) in ids)
             # The header of a table that fills its pages comes again just so, and is needed once.
             is_needed = (in_a_table or len(lines) > 2) and key[1] not in taken
-            if counts[key] >= least or not (key[1] or in_a_table):
+            if counts[key] >= least or (not in_a_table and _is_furniture(key[1], lines, sheet)):
                 taken[key[1]] = None
                 gone |= set() if is_needed else ids
         sheet.lines = [one for one in sheet.lines if id(one[0]) not in gone]
     return "\n".join(taken)
+
+
+def _is_furniture(words: str, lines: Sequence[Line], sheet: _Sheet) -> bool:
+    """A page's number, or small type at the very edge. A bare number may be a table's cell."""
+    first, others = lines[0], [line for line, _ in sheet.lines if line not in lines]
+    if any(abs(line.top - first.top) < 2 * first.size for line in others):
+        return not words and first.text.lower().startswith("page")
+    is_small = bool(others) and first.size < 0.9 * median(line.size for line in others)
+    is_outermost = not _MARGIN / 2 < first.top / sheet.height < 1 - _MARGIN / 2
+    return not words or (is_small and is_outermost)
 
 
 def _at_the_edges(sheet: _Sheet) -> Iterator[tuple[tuple[int, str], list[Line]]]:
