@@ -36,6 +36,7 @@ def doctor(
         "Model": lambda: _model(call),
         "Labels": lambda: _labels(call),
         "Local label store": lambda: _local_store(call),
+        **({"Documents": toolbox.documents.check} if toolbox.documents else {}),
         "Tool search": lambda: call.bench.search().check(),
         "Threads": lambda: _threads(call),
         **toolbox.checks(),

@@ -32,6 +32,7 @@ AllEvidence = Annotated[
 
 _FLAGS: dict[str, tuple[type, str]] = {
     "labels": (str, "live, local, demo, tooluniverse, or a file or folder of labels."),
+    "documents": (str, "A folder of your own protocols: .md, .txt, .docx or .pdf."),
     "model": (str, "The model's name, folder or GGUF file."),
     "vllm_url": (str, "A server of raw completions, for the athena backend."),
     "base_url": (str, "An OpenAI-compatible server with tool calling, for the chat backend."),

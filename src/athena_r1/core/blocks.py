@@ -58,6 +58,11 @@ class Notice(TypedDict):
     names: NotRequired[list[str]]  # what it finds missing, as the question words it
 
 
+class Document(TypedDict):
+    file: str  # its path within the user's folder
+    date: str  # "effective 1 March 2026", "file last changed 2026-03-01"
+
+
 class _Quoted(TypedDict):
     drug: str  # the product, or the name of a source that is no label
     place: str  # "Dosage and Administration, 2.3 Renal Impairment"
@@ -65,6 +70,7 @@ class _Quoted(TypedDict):
     passages: list[list[str]]  # the evidence of each passage: its stem, then itself
     evidence: list[str]
     nearby: NotRequired[bool]  # it does not speak of what was asked
+    document: NotRequired[Document]  # it is from one of the user's own, and not from a label
 
 
 class Quotation(_Quoted):

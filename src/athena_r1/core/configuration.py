@@ -31,6 +31,7 @@ VARIABLES = {
     "AZURE_OPENAI_API_VERSION": "azure_api_version",
     "INFER_REPETITION_PENALTY": "repetition_penalty",
     "ATHENA_LABELS": "labels",
+    "ATHENA_DOCUMENTS": "documents",
     "ATHENA_OPENFDA_URL": "openfda_url",
     "ATHENA_OPENTARGETS_URL": "opentargets_url",
     "ATHENA_MONARCH_URL": "monarch_url",
@@ -55,6 +56,7 @@ _KEPT_WITH_A_THREAD = _CHOOSE_THE_BACKEND | {
     "system_prompt",
     "question_prompt",
     "labels",
+    "documents",
     "openfda_url",
     "result_budget",
     "tool_server",
@@ -222,6 +224,9 @@ def _completed(settings: Settings) -> Settings:
         update["model"] = settings.model and str(Path(settings.model).expanduser().absolute())
     if settings.labels is not None:
         update["labels"] = _label_source(settings.labels)
+    if settings.documents is not None:  # "" overrides a folder that is set elsewhere
+        folder = settings.documents.strip()
+        update["documents"] = folder and str(Path(folder).expanduser().absolute())
     return settings.model_copy(update=update)
 
 

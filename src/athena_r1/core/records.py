@@ -8,7 +8,7 @@ from typing import Any, Literal, NotRequired
 # Pydantic, which builds the graph's schemas, refuses typing.TypedDict before Python 3.12.
 from typing_extensions import TypedDict
 
-from athena_r1.core.blocks import Calculation, Comparison, FindingBlock, Verdict
+from athena_r1.core.blocks import Calculation, Comparison, FindingBlock, Passages, Verdict
 from athena_r1.core.blocks import GapReason as GapReason
 from athena_r1.core.blocks import Severity as Severity
 
@@ -165,6 +165,14 @@ class Reactions(TypedDict):
     is_listed: bool  # by any of them
 
 
+class FromDocuments(TypedDict):
+    """What the user's own documents say, to stand beside what the labels do."""
+
+    passages: list[Passages]  # after one that differs comes the label's
+    differences: list[str]  # a sentence for each
+    differing: list[str]  # the ids of those that differ
+
+
 class ToolSpec(TypedDict):
     """A tool as a model sees it."""
 
@@ -191,6 +199,7 @@ class ToolResult(TypedDict):
     dosing: NotRequired[Dosing]
     decision: NotRequired[Decision]
     reactions: NotRequired[Reactions]
+    documents: NotRequired[FromDocuments]
 
 
 class Usage(TypedDict):

@@ -81,6 +81,7 @@ class Settings(BaseModel):
     repetition_penalty: float | None = Field(None, gt=0)
 
     labels: str | None = None
+    documents: str | None = None  # a folder of the user's own protocols
     openfda_url: WebAddress = "https://api.fda.gov"
     openfda_rate: int = Field(240, gt=0, le=10**6)  # requests a minute; openFDA allows 240
     fda_api_key: SecretStr | None = None

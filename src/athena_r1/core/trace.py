@@ -14,6 +14,7 @@ REVIEW_MEDICINES = "FDA_review_medicines_for_patient"
 CALCULATE_DOSE = "FDA_calculate_dose_by_drug_name"
 FIND_DECIDING = "FDA_find_deciding_words"
 FIND_REACTION = "FDA_find_reaction_among_drugs"
+SEARCH_DOCUMENTS = "search_own_documents"
 CONTROL_TOOLS = frozenset({TOOL_RAG, CALL_AGENT, ASK_CLINICIAN, FINISH})
 
 _MOST_UNREAD = 12

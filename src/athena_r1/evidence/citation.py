@@ -153,7 +153,7 @@ def _own_title(item: Evidence) -> str:
 def _edition(item: Evidence) -> str:
     if "own" in item:
         date = item["effective_date"]
-        return f"of {date}, not a label" if date else "not a label"
+        return f"{date}, not a label" if date else "not a label"
     if item["source"] == "digest":
         return "our summary for the demo, not the label's words"
     if item["set_id"]:

@@ -12,6 +12,7 @@ from athena_r1.core.blocks import (
     Passages,
     cited_by,
     notice,
+    opening_of,
     passages_in,
     unchecked,
 )
@@ -30,12 +31,13 @@ from athena_r1.core.ledger import (
 from athena_r1.core.markdown import as_markdown, notice_words
 from athena_r1.core.records import Cell, Claim, Evidence, Extract, Finding, Gap, Review
 from athena_r1.core.result import Status
-from athena_r1.core.trace import ASK_CLINICIAN, TOOL_RAG, Entry, ResultEntry
+from athena_r1.core.trace import ASK_CLINICIAN, SEARCH_DOCUMENTS, TOOL_RAG, Entry, ResultEntry
 from athena_r1.evidence import citation
 from athena_r1.evidence.case import patient_in, patient_to_check, unrecognised_drugs
 from athena_r1.evidence.claims import Checked
 from athena_r1.evidence.claims.verdicts import LOUD, PLAIN_KINDS
 from athena_r1.evidence.deciding.emergency import emergency_in
+from athena_r1.evidence.documents import showing
 from athena_r1.evidence.layout import Frame, as_blocks
 from athena_r1.evidence.passages import tidy
 from athena_r1.evidence.patient.showing import understood_block
@@ -61,7 +63,7 @@ from athena_r1.nodes.written import Marked
 
 # Characters of further quotation under a model's answer. The result's evidence holds the rest.
 _FURTHER_ROOM = 900
-_NOT_LOOKUPS = {TOOL_RAG, ASK_CLINICIAN}
+_NOT_LOOKUPS = {TOOL_RAG, ASK_CLINICIAN, SEARCH_DOCUMENTS}
 _QUOTING = "These are quotations, not a recommendation: no language model is connected."
 _UNCHECKED = notice("The model's text was not checked against the sources", neutral="")
 _EDITED = notice("Edited in review", "The text is the clinician's.", neutral="")
@@ -87,11 +89,12 @@ def compose_answer(
     """`added` is what `verify` looked up by itself."""
     trace = state["trace"]
     turn = results_in(latest_turn(trace))
-    own = Ledger.of(turn)
+    documents = [r["documents"] for r in (*fresh_results(trace), *added) if "documents" in r]
     urgent: list[Block] = [*filter(None, [emergency_in(said_in(latest_turn(trace)))])]
-    if _every_source_failed(own):
-        blocks = Frame(gaps=own.gaps).around([*urgent, citation.bottom_line(_OUTAGE)])
-        return Answer(as_markdown(blocks), "failed", own.gaps, blocks=blocks)
+    if not documents and _every_source_failed(Ledger.of(showing.without_documents(turn))):
+        gaps = Ledger.of(turn).gaps
+        blocks = Frame(gaps=gaps).around([*urgent, citation.bottom_line(_OUTAGE)])
+        return Answer(as_markdown(blocks), "failed", gaps, blocks=blocks)
 
     quoting = is_quoted(draft, bench)
     review = _apart_from_a_switch(latest_review([*fresh_results(trace), *added]), turn)
@@ -120,11 +123,13 @@ def compose_answer(
         read.evidence,
         _serious(review),
     )
-    blocks = frame.around([*urgent, *body.blocks])
+    beside = showing.beside(body.blocks, documents)
+    blocks = frame.around([*urgent, *beside])
+    blocks[len(opening_of(blocks)) : len(opening_of(blocks))] = showing.differences_in(documents)
     evidence, findings = list(read.evidence.values()), review.get("findings", [])
     if quoting:
         citing: list[Cell | Claim | Finding] = [*review["cells"], *body.claims, *findings]
-        evidence = _of_labels_cited(read, turn, cited_by(body.blocks), citing)
+        evidence = _of_labels_cited(read, turn, cited_by(beside), citing)
     return Answer(
         as_markdown(blocks),
         "insufficient_evidence" if unknown or unread else _status(state, draft, read, body, review),
@@ -180,8 +185,9 @@ def _unexplained(gaps: Sequence[Gap], unknown: Collection[str]) -> list[Gap]:
 
 def _never_read(trace: Sequence[Entry], bench: Workbench) -> list[Notice]:
     """Another drug's label does not answer for it. A source of another kind may."""
-    turn = results_in(latest_turn(trace))
-    others = {item["source"] for r in turn if not r["findings"] for item in r["evidence"]}
+    turn = showing.without_documents(results_in(latest_turn(trace)))
+    loose = (item for result in turn if not result["findings"] for item in result["evidence"])
+    others = {item["source"] for item in loose if "own" not in item}
     if all(result["status"] == "ok" for result in turn) or others - {"calculator"}:
         return []
     return never_read(Case.of(trace, bench.labels().mentions), turn)
@@ -312,6 +318,7 @@ def _sources(
         if finding["evidence"] == draft.get("relied_on") and finding["evidence"][-1] not in shown
     ]
     shown.update(draft.get("relied_on", []), cited_by(list(passages_in(findings))))
+    shown.update(id for id, item in read.evidence.items() if item.get("own") == "document")
     others = [f for f in (now.findings or read.findings) if f["evidence"][-1] not in shown]
     further = citation.choose(
         sorted(others, key=weight, reverse=True), read.evidence, _FURTHER_ROOM

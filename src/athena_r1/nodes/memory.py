@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from athena_r1.core.ledger import call_signature
 from athena_r1.core.records import ToolCall
-from athena_r1.core.trace import ResultEntry
+from athena_r1.core.trace import SEARCH_DOCUMENTS, ResultEntry
 from athena_r1.tools.catalogue import Catalogue
 
 
@@ -15,6 +15,8 @@ def memory_key(call: ToolCall, case: str, catalogue: Catalogue) -> str:
     signature = call_signature({**call, "name": tool.name} if tool else call)
     if tool and tool.reads_labels:  # its passages are ranked by the case, which a note changes
         signature += case
+    if call["name"] == SEARCH_DOCUMENTS:  # the files may have changed
+        signature += call["id"]
     return hashlib.sha256(signature.encode()).hexdigest()[:16]
 
 

@@ -10,6 +10,7 @@ from athena_r1.models.traits import TRAITS
 from athena_r1.nodes.compaction import size
 from athena_r1.nodes.state import Agent, Compaction, State
 from athena_r1.nodes.workbench import Workbench
+from athena_r1.tools.documents import DOCUMENTS_TOOL
 
 # Without Tool_RAG nothing else could reach a tool, so this many are offered from the start.
 _PRELOADED_WITHOUT_RAG = 10
@@ -66,6 +67,8 @@ async def offered_tools(state: State, options: RunOptions, bench: Workbench) -> 
         question = _first_question(state["trace"])
         found = await off_loop(lambda: bench.search().find(question, preloaded))
         offered += [tool.spec for tool in found.tools]
+    if settings.documents and not agent["level"] and DOCUMENTS_TOOL.spec not in offered:
+        offered.append(DOCUMENTS_TOOL.spec)
     if delegating:
         offered.append(_CALL_AGENT)
     if may_ask(agent, options) and traits.asks:

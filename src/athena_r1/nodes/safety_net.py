@@ -7,10 +7,13 @@ from collections.abc import Callable
 from athena_r1.core.ledger import Ledger, latest_turn, results_in
 from athena_r1.core.options import RunOptions
 from athena_r1.core.records import ToolCall
-from athena_r1.core.trace import REVIEW_MEDICINES, ResultEntry
+from athena_r1.core.trace import REVIEW_MEDICINES, SEARCH_DOCUMENTS, ResultEntry
 from athena_r1.evidence.case import patient_in
 from athena_r1.evidence.provisions.drugs import expect_items
 from athena_r1.evidence.review.treatments import orders_in_play
+from athena_r1.models.quotes.case import Case
+from athena_r1.models.quotes.documents import searches_to_make
+from athena_r1.models.traits import TRAITS
 from athena_r1.nodes.call_tool import case_of, context_of
 from athena_r1.nodes.results import result_entry
 from athena_r1.nodes.state import Draft, State
@@ -67,6 +70,20 @@ def review_by_code(state: State, draft: Draft, bench: Workbench) -> list[ResultE
         if result["status"] == "bad_arguments" and not result["gaps"]
         else [result_entry(call, result)]
     )
+
+
+def documents_by_code(state: State, draft: Draft, bench: Workbench) -> list[ResultEntry]:
+    """The user's documents, if no round has searched them for the case and the answer's drugs."""
+    trace, toolbox = state["trace"], bench.toolbox()
+    case = Case.of(trace, bench.labels().mentions)
+    proposed = _proposed_in(state, draft, bench) if TRAITS[bench.settings.backend].writes else []
+    context = context_of(case_of(trace), bench)
+    return [
+        result_entry(
+            {**call, "id": "documents"}, toolbox.run(call["name"], call["arguments"], context)
+        )
+        for call in searches_to_make(case, trace, [SEARCH_DOCUMENTS], proposed)
+    ]
 
 
 def _proposed_in(state: State, draft: Draft, bench: Workbench) -> list[str]:

@@ -10,7 +10,8 @@ from langgraph.types import Command
 from athena_r1.core.blocking import off_loop
 from athena_r1.core.errors import ModelError
 from athena_r1.core.options import OutOfTimeError, RunOptions
-from athena_r1.core.trace import NoticeEntry, ResultEntry
+from athena_r1.core.records import ToolCall
+from athena_r1.core.trace import SEARCH_DOCUMENTS, NoticeEntry, ResultEntry
 from athena_r1.evidence.claims import Checked
 from athena_r1.nodes import budget
 from athena_r1.nodes.composing import compose_answer, is_quoted
@@ -18,7 +19,7 @@ from athena_r1.nodes.missing import fact_to_ask_for
 from athena_r1.nodes.outcome import result_of
 from athena_r1.nodes.results import not_run
 from athena_r1.nodes.runtime import announce, options_of, thread_of
-from athena_r1.nodes.safety_net import REVIEW_CALL, review_by_code
+from athena_r1.nodes.safety_net import REVIEW_CALL, documents_by_code, review_by_code
 from athena_r1.nodes.state import Draft, State, answer_message
 from athena_r1.nodes.workbench import Workbench
 
@@ -29,6 +30,7 @@ async def verify(state: State, runtime: Runtime[RunOptions], *, bench: Workbench
     options, draft = options_of(runtime), state["draft"]
     assert draft is not None
     added = await _reviewed(state, draft, options, bench)
+    added += await _in_documents(state, draft, options, bench)
     if any(result["status"] == "unavailable" for result in added) and options.out_of_time:
         state = {**state, "stop": "time"}
     may_go_on = not (draft.get("reviewed") or budget.reason_to_stop(state, options))
@@ -61,6 +63,18 @@ async def _judged(doubtful: Sequence[Checked], options: RunOptions, bench: Workb
     with suppress(OutOfTimeError, ModelError):
         await options.in_time(bench.judge.ask(doubtful, reasoner))
     return True
+
+
+async def _in_documents(
+    state: State, draft: Draft, options: RunOptions, bench: Workbench
+) -> list[ResultEntry]:
+    if not bench.settings.documents:
+        return []
+    try:
+        return await options.in_time(off_loop(documents_by_code, state, draft, bench))
+    except OutOfTimeError:
+        call = ToolCall(id="documents", name=SEARCH_DOCUMENTS, arguments={})
+        return [not_run(call, "the run's time was up")]
 
 
 async def _reviewed(

@@ -7,6 +7,7 @@ from athena_r1.core.settings import Settings
 from athena_r1.tools import paper
 from athena_r1.tools.approved import approved_tools
 from athena_r1.tools.calculators import CALCULATORS
+from athena_r1.tools.documents import DOCUMENTS_TOOL
 from athena_r1.tools.labels.extra import EXTRA_TOOLS
 from athena_r1.tools.specs import label_spec, outside_spec, with_reading_on
 from athena_r1.tools.tool import Tool
@@ -52,7 +53,8 @@ def offered_catalogue(settings: Settings) -> Catalogue:
     """The chosen categories, with the generated tools that were approved."""
     as_published = settings.labels == "tooluniverse"
     built_in = load_catalogue(settings.tool_categories, published_labels=as_published)
-    return Catalogue([*built_in, *approved_tools(settings, built_in.names())])
+    documents = [DOCUMENTS_TOOL] if settings.documents else []
+    return Catalogue([*built_in, *documents, *approved_tools(settings, built_in.names())])
 
 
 def load_catalogue(categories: Iterable[str], *, published_labels: bool = False) -> Catalogue:

@@ -18,6 +18,7 @@ from athena_r1.core.records import (
     own_name,
     tool_result,
 )
+from athena_r1.core.settings import Settings
 from athena_r1.core.trace import SEARCH_DOCUMENTS
 from athena_r1.evidence import citation
 from athena_r1.evidence.documents import scope
@@ -76,13 +77,14 @@ DOCUMENTS_TOOL = Tool(
 
 
 class Documents:
-    def __init__(self, folder: Path, home: Path, labels: Callable[[], LabelSource]) -> None:
-        self._index, self._labels = Index(folder, home), labels
+    def __init__(self, settings: Settings, labels: Callable[[], LabelSource]) -> None:
+        assert settings.documents
+        self._index, self._labels = Index(Path(settings.documents), settings.home), labels
 
     def check(self) -> str:
         """Reads what is new, and raises SourceUnavailableError if anything is left unread."""
-        files = self._index.files()
-        unread = [f"\n      {file.name} {why}." for file in files for why in file.unread]
+        with self._index.up_to_date() as files:
+            unread = [f"\n      {file.name} {why}." for file in files for why in file.unread]
         read = [file for file in files if file.pieces]
         told = f"{_count(read)} read in {self._index.folder}."
         if unread or not read:
@@ -92,7 +94,7 @@ class Documents:
     def search(self, arguments: Mapping[str, Any], context: CallContext) -> ToolResult:
         sought = self._sought(arguments, context)
         try:
-            with self._index.as_it_is() as files:
+            with self._index.up_to_date() as files:
                 found = find(self._index, sought)
         except SourceUnavailableError as error:
             return nothing("unavailable", f"Your documents could not be searched. {error}")
@@ -134,7 +136,9 @@ class Documents:
         ingredients = [i for one in self._labels().mentions(name) for i in one.ingredients]
         keys = {name.casefold(), *names.drugs(name), *ingredients, "+".join(sorted(ingredients))}
         keys |= {key for ingredient in ingredients for key in names.drugs(ingredient)}
-        return Drug(name, frozenset(part for key in keys for part in (key, *key.split("+")) if part))
+        return Drug(
+            name, frozenset(part for key in keys for part in (key, *key.split("+")) if part)
+        )
 
     def _result(
         self, found: Sequence[Found], sought: Sought, dates: Mapping[str, str], gaps: list[Gap]
@@ -153,7 +157,11 @@ class Documents:
             result["evidence"].append(item)
             result["findings"].append(
                 Extract(
-                    evidence=[item["id"]], heading=piece.place, caption="", score=score, essential=False
+                    evidence=[item["id"]],
+                    heading=piece.place,
+                    caption="",
+                    score=score,
+                    essential=False,
                 )
             )
             marked = scope.columns_held(piece, sought.facts)
@@ -162,12 +170,16 @@ class Documents:
             lines.append(f'In {own_name(item)} ({dates[file]}), {piece.place}: "{words}"')
             if other and one.drug:
                 label, passage = other.provision.label, other.provision.passage
-                theirs = quote(SEARCH_DOCUMENTS, label, [passage], "the label, for comparison", score)
+                theirs = quote(
+                    SEARCH_DOCUMENTS, label, [passage], "the label, for comparison", score
+                )
                 result["evidence"] += theirs.evidence
                 by_id = {item["id"]: item for item in theirs.evidence}
                 deciding = [other.provision.sentence]
                 told["passages"] += citation.quotations([theirs.finding], by_id, deciding=deciding)
-                told["differences"].append(f"For {one.drug.name}, {file} {other.how}.")
+                told["differences"].append(
+                    f"For {label.name.partition(' (')[0]}, {file} {other.how}."
+                )
                 told["differing"].append(item["id"])
                 lines.append(f"That differs from the label. {theirs.line}")
         if left := [one.stored.file for one in found if one not in shown]:

@@ -17,6 +17,7 @@ from athena_r1.tools.arguments import BadArgumentsError, checked_arguments
 from athena_r1.tools.calculators import CALCULATORS, run_calculator
 from athena_r1.tools.catalogue import Catalogue, offered_catalogue
 from athena_r1.tools.context import CallContext
+from athena_r1.tools.documents import DOCUMENTS_TOOL, Documents
 from athena_r1.tools.labels import run_label_tool
 from athena_r1.tools.labels.extra import EXTRA_TOOLS
 from athena_r1.tools.paper import HPO_TOOLS, JOINT_DISEASES
@@ -51,6 +52,7 @@ class Toolbox:
         self._universe = UniverseRunner(settings, filter(self._runs_outside, self.catalogue))
         self._cache: TTLCache[bytes, str] = TTLCache(CACHE_BYTES, CACHE_SECONDS, getsizeof=len)
         self._cache_lock = threading.Lock()
+        self.documents = Documents(settings, labels) if settings.documents else None
 
     def run(self, name: str, arguments: object, context: CallContext) -> ToolResult:
         """A caller's mistake and a source's failure are results. InputError and bugs are raised."""
@@ -63,7 +65,8 @@ class Toolbox:
         """As `run`, for a tool that need not be in the catalogue, such as one under review."""
         if self._runs_outside(tool):
             tool = replace(tool, spec=with_reading_on(tool.spec))
-        run = self._run_cached if self._settings.cache_tool else self._run
+        is_cached = self._settings.cache_tool and tool is not DOCUMENTS_TOOL  # files change
+        run = self._run_cached if is_cached else self._run
         try:
             return run(tool, checked_arguments(tool, arguments), context)
         except BadArgumentsError as error:
@@ -106,6 +109,8 @@ class Toolbox:
                 return self._universe.run(tool, arguments, context)
             if tool.reads_labels:
                 return self._read_labels(tool, arguments, context)
+            if tool is DOCUMENTS_TOOL and self.documents:
+                return self.documents.search(arguments, context)
             if tool.name in CALCULATORS:
                 return run_calculator(tool.name, arguments)
             if tool.name in HPO_TOOLS:

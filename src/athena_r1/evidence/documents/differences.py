@@ -21,6 +21,8 @@ from athena_r1.evidence.provisions.measures import InRange
 from athena_r1.evidence.provisions.statements import DOSING
 from athena_r1.evidence.text import quantities_in
 
+_SOME_DRUG = "?"  # a partner that is only named by its class
+
 
 @dataclass(frozen=True)
 class Difference:
@@ -46,14 +48,17 @@ class _Rule:
         passage = provision.passage
         stem = passage.stem.display if passage.stem else ""
         has_partner = any(one.kind == "drug" for one in leaves)
-        words = provision.sentence if names.drugs(provision.sentence) else stem
-        partners = frozenset(names.drugs(words)) - own or frozenset(["?"])
+        places = (provision.sentence, stem, passage.heading.rpartition(LEVELS)[2])
+        named = (frozenset(names.drugs(words)) - own for words in places)
+        partners = next(filter(None, named), frozenset([_SOME_DRUG]))
+        # What is not understood in a row is mostly its indication.
+        uses = {"use", "unread"} if passage.section.endswith("_table") else {"use"}
         others = (one.kind for one in leaves if not isinstance(one, InRange))
         return cls(
             provision,
             tuple(one for one in numeric if not (one.measure == "age" and one.is_usual)),
             partners if has_partner else frozenset(),
-            frozenset(others) - {"drug", "use"},
+            frozenset(others) - {"drug", *uses},
             frozenset(
                 concept.name
                 for use in scope.uses_in([passage.heading, stem, provision.sentence])
@@ -69,6 +74,11 @@ class _Rule:
     def bans(self) -> bool:
         return self.provision.action in BANS
 
+    @property
+    def is_in_words(self) -> bool:
+        """ "Marked impairment" cannot be held against a number."""
+        return any(band.is_grade for band in self.bands)
+
     def may_meet(self, other: "_Rule") -> bool:
         """Some patient may be under both."""
         pairs = ((a, b) for a in self.bands for b in other.bands if _is_same_measure(a, b))
@@ -79,8 +89,9 @@ class _Rule:
         return (
             all(any(_is_same_measure(a, b) for b in other.bands) for a in self.bands)
             and all(any(_is_same_measure(a, b) for a in self.bands) for b in other.bands)
+            and self.is_in_words == other.is_in_words
             and bool(self.partners) == bool(other.partners)
-            and (not self.partners or bool(self.partners & other.partners - {"?"}))
+            and (not self.partners or bool(self.partners & other.partners - {_SOME_DRUG}))
             and not (self.uses and other.uses and self.uses.isdisjoint(other.uses))
             and other.further <= self.further
         )
@@ -115,8 +126,10 @@ def _as_passage(piece: Piece) -> Passage:
 
 def _is_of_the_drug_alone(rule: _Rule, piece: Piece, names: Names, own: frozenset[str]) -> bool:
     """Beside another drug's name, a dose may be that drug's."""
-    return bool(rule.partners) or own.issuperset(names.drugs(rule.provision.sentence)) or (
-        rule.bans and not own.isdisjoint(piece.subjects)
+    return (
+        bool(rule.partners)
+        or own.issuperset(names.drugs(rule.provision.sentence))
+        or (rule.bans and not own.isdisjoint(piece.subjects))
     )
 
 
@@ -152,15 +165,16 @@ def _differences(said: _Rule, rules: Sequence[_Rule], *, is_a_row: bool) -> Iter
 def _may_stand_for(rule: _Rule, said: _Rule, dose: Dose) -> bool:
     """The label's usual dose is no match for one that it adjusts for these patients."""
     if said.partners:
-        return bool(rule.partners & said.partners) or "?" in rule.partners
+        return bool(rule.partners & said.partners) or _SOME_DRUG in rule.partners
     if all(band.is_usual for band in said.bands):
-        return not (dose.is_ceiling and rule.partners)
+        is_for_some = rule.partners or not all(band.is_usual for band in rule.bands)
+        return not (dose.is_ceiling and is_for_some)
     return any(a.factor == b.factor for a in said.bands for b in rule.bands)
 
 
 def _other_doses(dose: Dose, same: Sequence[_Rule], *, is_specific: bool) -> Iterator[Difference]:
     """With no band or partner to tell the case by, only a maximum can be compared."""
-    for rule in same:
+    for rule in sorted(same, key=lambda one: len(one.doses)):
         for theirs in rule.doses:
             if (theirs.unit, theirs.period) != (dose.unit, dose.period):
                 continue
@@ -182,7 +196,10 @@ def _other_limits(said: _Rule, agreeing: Sequence[_Rule]) -> Iterator[Difference
 def _allows(rule: _Rule, dose: Dose) -> bool:
     """A `Dose` is the top of its range, and the words may give a foot."""
     amounts = (one for one in quantities_in(rule.provision.sentence) if one.kind == "dose")
-    foot = min((a.range.low / a.range.high for a in amounts if a.range.low > 0 < a.range.high < math.inf), default=1)
+    foot = min(
+        (a.range.low / a.range.high for a in amounts if a.range.low > 0 < a.range.high < math.inf),
+        default=1,
+    )
     for theirs in rule.provision.doses:
         if (theirs.unit, theirs.period) != (dose.unit, dose.period):
             continue

@@ -88,9 +88,10 @@ def find(index: Index, sought: Sought) -> list[Found]:
     """Each drug's best piece, then each one's second, and so on."""
     lists = [_on_a_drug(index, drug, sought) for drug in sought.drugs]
     lists += [_on_a_class(index, name, sought) for name in sought.classes]
-    names_a_drug = bool(index.names.drugs(sought.latest)) and bool(sought.drugs)
-    if not sought.is_review and (not names_a_drug or _ON_THE_DOCUMENTS.search(sought.latest)):
-        lists += [] if names_a_drug and any(lists) else [_on_the_subject(index, sought)]
+    names_a_drug = bool(sought.classes or (sought.drugs and index.names.drugs(sought.latest)))
+    is_unmet = _ON_THE_DOCUMENTS.search(sought.latest) and not any(lists)
+    if not sought.is_review and (not names_a_drug or is_unmet):
+        lists.append(_on_the_subject(index, sought))
     ranked = sorted(
         ((place, one) for found in lists for place, one in enumerate(found)),
         key=lambda entry: (entry[0], -entry[1].points),
@@ -120,7 +121,7 @@ def _share_in(piece: Piece, drug: Drug, partners: Sequence[Drug], sought: Sought
     taken = {key for one in partners for key in one.keys}
     is_named = not drug.keys.isdisjoint(piece.named)
     is_under = not drug.keys.isdisjoint(piece.under)
-    is_of_its_class = not drug.classes.isdisjoint(piece.classes)
+    names_its_class = not drug.classes.isdisjoint(piece.named_classes)
     asks_for_partners = sought.question.topics[0].name == "interaction" and not partners
     if not drug.keys.isdisjoint(piece.subjects):
         # "Amiodarone: halve the warfarin dose" stands in warfarin's protocol.
@@ -128,14 +129,15 @@ def _share_in(piece: Piece, drug: Drug, partners: Sequence[Drug], sought: Sought
         return float(not is_of_a_pair or asks_for_partners or not taken.isdisjoint(piece.under))
     if piece.subjects:
         if not taken.isdisjoint(piece.subjects):
-            covers = is_under or not drug.classes.isdisjoint(piece.classes) or is_named
+            covers = is_under or is_named or names_its_class
             return _IN_PASSING * (covers and not _is_an_alternative(piece, drug))
-        return _IN_PASSING * ((is_named and not piece.cells) or (is_under and asks_for_partners))
+        return _IN_PASSING * (asks_for_partners if is_under else is_named and not piece.cells)
     if is_under or (is_named and not piece.under):
         return 1
     if piece.under:
-        return _IN_PASSING * (is_named or (is_of_its_class and not taken.isdisjoint(piece.under)))
-    return _IN_PASSING * (is_of_its_class and not piece.named)
+        return _IN_PASSING * (is_named or (names_its_class and not taken.isdisjoint(piece.under)))
+    is_advice = _instructs(piece.body) or quantities_in(piece.body) or piece.named_classes
+    return _IN_PASSING * bool(is_advice and drug.classes & {*piece.classes} and not piece.named)
 
 
 def _is_an_alternative(piece: Piece, drug: Drug) -> bool:
@@ -166,9 +168,9 @@ def _on_the_subject(index: Index, sought: Sought) -> list[Found]:
         titles, text = "\n".join(scope.titles_of(piece)), _whole(piece)
         met = sum(addresses(text, one) for one in concepts) + len(_shared_words(text, sought))
         is_on_it = any(addresses(titles, one) for one in diseases)
-        has_most = not diseases and met >= _MOST_WORDS * (len(concepts) + len(sought.words))
-        has_all = met == len(concepts) + len(sought.words)
-        if is_on_it or has_most or has_all:
+        # A drug that has no line of its own is not answered for by another's.
+        terms = len(concepts) + len(sought.words) + len(index.names.drugs(sought.latest))
+        if is_on_it or met >= terms * (1 if diseases else _MOST_WORDS):
             found.append(Found(stored, _ENOUGH + _points(piece, sought)))
     return _best(found, sought)
 
@@ -194,7 +196,7 @@ def _names(piece: Piece, partner: Drug, drug: Drug | None) -> bool:
     classes = partner.classes - (drug.classes if drug else frozenset())
     if not partner.keys.isdisjoint([*piece.named, *piece.under]):
         return not _is_an_alternative(piece, partner)
-    return not classes.isdisjoint(piece.classes)
+    return not classes.isdisjoint([*piece.classes, *piece.named_classes])
 
 
 def _topic_points(piece: Piece, sought: Sought) -> float:
@@ -228,7 +230,8 @@ def _best(found: Iterable[Found], sought: Sought) -> list[Found]:
     kept = [one for one in found if one.points and not scope.is_for_others(one.piece, sought.facts)]
     kept = _without_other_uses(_without_other_bands(kept, sought), sought)
     least = max(_ENOUGH, _OF_THE_BEST * max((one.points for one in kept), default=0))
-    return sorted((one for one in kept if one.points >= least), key=lambda one: -one.points)
+    kept = [one for one in kept if one.points >= least or (one.drug and _is_restricted(one.piece))]
+    return sorted(kept, key=lambda one: -one.points)
 
 
 def _without_other_bands(found: Sequence[Found], sought: Sought) -> list[Found]:
@@ -236,7 +239,11 @@ def _without_other_bands(found: Sequence[Found], sought: Sought) -> list[Found]:
 
     def table(one: Found) -> tuple[object, ...]:
         piece = one.piece
-        rows = (piece.group, *piece.subjects) if piece.cells else tuple(piece.headings[:-1])
+        rows = (
+            (*piece.headings, *piece.header, *piece.subjects)
+            if piece.cells
+            else piece.headings[:-1]
+        )
         return (one.stored.file, bool(piece.cells), *rows)
 
     held = [scope.bands_held(one.piece, sought.facts) for one in found]

@@ -36,7 +36,7 @@ CREATE TABLE IF NOT EXISTS files (
 );
 CREATE TABLE IF NOT EXISTS pieces (id INTEGER PRIMARY KEY, file INTEGER, piece BLOB);
 CREATE INDEX IF NOT EXISTS by_file ON pieces (file);
-CREATE VIRTUAL TABLE IF NOT EXISTS terms USING fts5 (terms, tokenize = "unicode61 tokenchars '_'");
+CREATE VIRTUAL TABLE IF NOT EXISTS terms USING fts5 (words, tokenize = "unicode61 tokenchars '_'");
 """
 _WAIT_S = 60
 _MOST_FOUND = 600  # pieces for one search
@@ -79,8 +79,9 @@ class Index:
         key = hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
         self._path = home / "documents" / f"{key}-{FORMAT}.sqlite"
 
-    def files(self) -> list[File]:
-        """As they are now. Those that are new or have changed are read first."""
+    @contextmanager
+    def up_to_date(self) -> Iterator[list[File]]:
+        """Reads what is new or has changed, and keeps the index so for the searches within."""
         stamps, passed_over = self._listing()
         with FileLock(private_file(self._path.with_suffix(".lock")), mode=0o600):
             try:
@@ -88,7 +89,7 @@ class Index:
             except _DamagedError:
                 self._path.unlink()
                 files = self._refreshed(stamps)
-        return [*files, *passed_over]
+            yield [*files, *passed_over]
 
     def search(self, phrases: Collection[str]) -> list[Stored]:
         """The pieces that best match any of these runs of stems or drug terms."""
@@ -180,7 +181,7 @@ class Index:
             for piece in pieces:
                 stored = (file, orjson.dumps(asdict(piece)))
                 id = db.execute("INSERT INTO pieces VALUES (NULL, ?, ?)", stored).lastrowid
-                db.execute("INSERT INTO terms (rowid, terms) VALUES (?, ?)", (id, _terms(piece)))
+                db.execute("INSERT INTO terms (rowid, words) VALUES (?, ?)", (id, _terms(piece)))
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
@@ -208,4 +209,6 @@ def _terms(piece: Piece) -> str:
     drugs = {*piece.subjects, *piece.under, *piece.named}
     names = {part for drug in drugs for part in (*drug.split("+"), *classes_of(drug))}
     stems = stems_in("\n".join([*piece.headings, piece.text]))
-    return " ".join([*stems, *map(drug_term, sorted({*names, *piece.classes}))])
+    return " ".join(
+        [*stems, *map(drug_term, sorted({*names, *piece.classes, *piece.named_classes}))]
+    )

@@ -22,7 +22,8 @@ class Piece:
     subjects: list[str] = field(default_factory=list)  # the drugs whose line or row it is
     under: list[str] = field(default_factory=list)  # those of the nearest heading that has any
     named: list[str] = field(default_factory=list)  # all that its own words name
-    classes: list[str] = field(default_factory=list)  # that its own words or its headings name
+    classes: list[str] = field(default_factory=list)  # that it opens with or stands under
+    named_classes: list[str] = field(default_factory=list)
 
     @property
     def place(self) -> str:
@@ -41,4 +42,6 @@ class Piece:
     @property
     def body(self) -> str:
         """Its own words, in which "30 to 59" under "CrCl" is "CrCl 30 to 59"."""
-        return "\n".join([*self.lines, *(in_full(cell, title) for title, cell in self.titled_cells)])
+        return "\n".join(
+            [*self.lines, *(in_full(cell, title) for title, cell in self.titled_cells)]
+        )

@@ -3,7 +3,16 @@
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
 
-from athena_r1.core.blocks import Notice, Passages, Quotation, Table, notice
+from athena_r1.core.blocks import (
+    Block,
+    Notice,
+    Passages,
+    Quotation,
+    Table,
+    cited_by,
+    notice,
+    passages_in,
+)
 from athena_r1.core.records import Evidence, FromDocuments, own_name
 from athena_r1.core.trace import SEARCH_DOCUMENTS, ResultEntry
 from athena_r1.evidence.documents.piece import Piece
@@ -60,17 +69,28 @@ def differences_in(found: Sequence[FromDocuments]) -> list[Notice]:
     return [notice("Your documents differ from the label", text)] if sentences else []
 
 
-def passages_in(found: Sequence[FromDocuments], shown: set[str]) -> list[Passages]:
-    """Each once, and those of one place together. `shown` has the ids that are quoted already."""
+def beside(body: Sequence[Block], found: Sequence[FromDocuments]) -> list[Block]:
+    """The body, and then the documents' passages: each once, and those of one place together.
+
+    One that a statement's mark names is moved there, with its number.
+    """
+    passages = deepcopy([block for one in found for block in one["passages"]])
+    own = set(cited_by(block for block in passages if "document" in block))
+    moved = [b for b in body if b["kind"] == "quotation" and own.issuperset(b["evidence"])]
+    captions = {id: block["caption"] for block in moved for id in block["evidence"]}
+    rest = [block for block in body if block not in moved]
+    shown = set(cited_by(passages_in(rest)))
     blocks: list[Passages] = []
-    shown = set(shown)
-    for block in deepcopy([block for one in found for block in one["passages"]]):
+    for block in passages:
         if shown.issuperset(block["evidence"]):
             continue
         shown.update(block["evidence"])
+        if number := captions.get(block["evidence"][-1]):
+            block["caption"] = f"{number}; {block['caption']}"
         if not any(_took_in(earlier, block) for earlier in blocks if "document" in earlier):
             blocks.append(block)
-    return blocks
+    at = next((n for n, block in enumerate(rest) if block.get("nearby")), len(rest))
+    return [*rest[:at], *blocks, *rest[at:]]
 
 
 def _took_in(first: Passages, second: Passages) -> bool:

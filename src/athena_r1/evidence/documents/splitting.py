@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from athena_r1.evidence.documents.dates import stated_date
-from athena_r1.evidence.documents.naming import Names, classes_in
+from athena_r1.evidence.documents.naming import Names, classes_in, first_classes_in
 from athena_r1.evidence.documents.piece import Piece
 from athena_r1.evidence.documents.readers.content import BULLET, Element
 from athena_r1.evidence.documents.readers.layout import ITEM
@@ -54,7 +54,9 @@ def pieces_of(elements: Sequence[Element], file_name: str, names: Names) -> list
         if not any(map(_NOT_GUIDANCE.fullmatch, blank.headings)):
             blank.group = len(pieces)
             pieces += _Section(blank, names).pieces(section)
-    notes = {m[1]: tidy(e.text) for e in elements if e.kind == "text" and (m := _NOTE.match(e.text))}
+    notes = {
+        m[1]: tidy(e.text) for e in elements if e.kind == "text" and (m := _NOTE.match(e.text))
+    }
     return [_with_drugs(_with_notes(one, notes), file_name, names) for one in pieces]
 
 
@@ -96,7 +98,7 @@ def _sections(elements: Sequence[Element]) -> Iterator[tuple[Piece, list[Element
             yield Piece([tidy(heading.text).rstrip(":") for heading in above], None, 0), section
         # A title is often set like the headings under it, and has at most a date of its own.
         is_bare = all(len(line.text) < 80 and stated_date(line.text) for line in section)
-        if above and above[-1] is elements[0] and is_bare:
+        if above and above[-1] is elements[0] and is_bare and one.level <= above[0].level:
             above[0] = replace(above[0], level=float("-inf"))
         above, section = [*(heading for heading in above if heading.level < one.level), one], []
 
@@ -118,7 +120,9 @@ class _Section:
             elif is_over_a_table and not paragraph.items and _CAPTION.fullmatch(tidy(element.text)):
                 caption = [tidy(element.text)]
                 continue
-            elif _NOTE.match(element.text) and any(one.element.kind == "table" for one in tree[:at]):
+            elif _NOTE.match(element.text) and any(
+                one.element.kind == "table" for one in tree[:at]
+            ):
                 made = [] if self._is_cited(element, tree) else list(self._prose(paragraph, []))
             else:
                 made = list(self._prose(paragraph, []))
@@ -269,7 +273,12 @@ def _with_notes(piece: Piece, notes: dict[str, str]) -> Piece:
 
 def _with_drugs(piece: Piece, file_name: str, names: Names) -> Piece:
     own = [*piece.lines, *piece.cells]
-    above = [re.sub(r"[\W_]+", " ", file_name), *piece.headings, *piece.lead, " ".join(piece.header)]
+    above = [
+        re.sub(r"[\W_]+", " ", file_name),
+        *piece.headings,
+        *piece.lead,
+        " ".join(piece.header),
+    ]
     if piece.cells:
         naming = [cell for title, cell in piece.titled_cells if _NAMES_THE_DRUG.match(title)]
         subjects = names.drugs((naming or piece.cells)[0])
@@ -280,5 +289,7 @@ def _with_drugs(piece: Piece, file_name: str, names: Names) -> Piece:
         subjects=list(dict.fromkeys([*piece.subjects, *subjects])),
         under=next(filter(None, map(names.drugs, reversed(above))), []),
         named=list(dict.fromkeys(drug for text in own for drug in names.drugs(text))),
-        classes=classes_in("\n".join([*piece.headings, *piece.lead, *own])),
+        classes=first_classes_in(own[0])
+        or next(filter(None, map(classes_in, reversed(above))), []),
+        named_classes=classes_in("\n".join([*piece.lead, *own])),
     )

@@ -10,9 +10,10 @@ from dataclasses import dataclass, replace
 from itertools import compress
 
 from athena_r1.core.ledger import Ledger, weight
-from athena_r1.core.records import Evidence, Extract
+from athena_r1.core.records import Evidence, Extract, own_name
 from athena_r1.core.trace import ResultEntry
 from athena_r1.evidence import citation
+from athena_r1.evidence.documents.showing import without_documents
 from athena_r1.evidence.provisions import Facts, facts_of
 from athena_r1.evidence.provisions.bands import bands_in, fits
 from athena_r1.evidence.text.sentences import sentence_spans
@@ -22,7 +23,7 @@ from athena_r1.models.quotes.choice import candidates, choose, deciding
 
 ROOM = 1800  # characters for the passages of one round
 _REVIEW_ROOM = _CANDIDATES_ROOM = 2600
-_LEAST_SHARE = 500
+_LEAST_SHARE = _DOCUMENTS_ROOM = 500
 _TURNED_ON = 3  # a calculation that the best passages do not need only misleads
 _ALTERNATIVE = re.compile(
     r"(?i)\b(?:or|and/or)\b(?! (?:equal|more|less|older|younger|above|below|greater)\b)"
@@ -41,6 +42,18 @@ class Excerpt:
 
 
 def for_the_case(case: Case, results: Sequence[ResultEntry]) -> list[Excerpt]:
+    """The labels' passages, and then a few of the user's documents."""
+    searches = [result for result in results if "documents" in result]
+    # It would give a differing dose as the answer. The reader is shown both by code.
+    differing = {id for result in searches for id in result["documents"]["differing"]}
+    ledger = Ledger.of(searches)
+    own = [one for one in ledger.findings if differing.isdisjoint(one["evidence"])]
+    of_labels = _of_the_labels(case, without_documents(results))
+    room = _DOCUMENTS_ROOM if of_labels else ROOM
+    return [*of_labels, *_within_room(_excerpts(_by_merit(own), ledger.evidence), room)]
+
+
+def _of_the_labels(case: Case, results: Sequence[ResultEntry]) -> list[Excerpt]:
     """Any calculation, what the review found for this patient, and what `quotes` would quote."""
     ledger = Ledger.of(results)
     evidence = ledger.evidence
@@ -87,13 +100,18 @@ def _excerpts(findings: Sequence[Extract], evidence: Mapping[str, Evidence]) -> 
             distinct.append(finding)
     return [
         Excerpt(
-            citation.last(finding, evidence)["drug"] or citation.last(finding, evidence)["tool"],
+            _source_of(citation.last(finding, evidence)),
             citation.title_of(finding, evidence),
             cut("\n".join(citation.plain_lines(finding, evidence)), _REVIEW_ROOM).split("\n"),
             finding["evidence"],
         )
         for finding in distinct
     ]
+
+
+def _source_of(item: Evidence) -> str:
+    own = own_name(item)
+    return f"{own}, which is not the label" if own else item["drug"] or item["tool"]
 
 
 def _words_of(excerpts: Sequence[Excerpt]) -> str:
@@ -133,7 +151,7 @@ def _within_room(excerpts: Sequence[Excerpt], room: int) -> list[Excerpt]:
 
 def _whole(item: Evidence, room: int) -> Excerpt:
     text = cut(" ".join(item["text"].split()), room)
-    return Excerpt(item["drug"] or item["tool"], "", [text], [item["id"]])
+    return Excerpt(_source_of(item), "", [text], [item["id"]])
 
 
 def cut(text: str, room: int) -> str:

@@ -16,6 +16,7 @@ from athena_r1.core.markdown import as_markdown
 from athena_r1.core.records import Evidence, Extract, Gap, Review
 from athena_r1.core.trace import Entry, ResultEntry
 from athena_r1.evidence import citation
+from athena_r1.evidence.documents.showing import without_documents
 from athena_r1.evidence.layout import Frame
 from athena_r1.evidence.patient.showing import understood_block
 from athena_r1.evidence.review.summary import review_blocks
@@ -61,7 +62,8 @@ class Quoted:
 def quoted_answer(
     case: Case, trace: Sequence[Entry], unmade: Sequence[Lookup], *, forced: bool
 ) -> Quoted:
-    everything, fresh = results_in(latest_turn(trace)), fresh_results(trace)
+    everything = without_documents(results_in(latest_turn(trace)))
+    fresh = without_documents(fresh_results(trace))
     # A run that is stopped before it can read again for a note has only the earlier passages.
     results = fresh if any(result["findings"] for result in fresh) else everything
     ledger, found = Ledger.of(everything), candidates(case, results)

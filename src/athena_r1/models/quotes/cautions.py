@@ -10,6 +10,7 @@ from athena_r1.core.markdown import notice_words
 from athena_r1.core.records import Decision, Extract
 from athena_r1.core.trace import ResultEntry
 from athena_r1.evidence import citation
+from athena_r1.evidence.documents.showing import without_documents
 from athena_r1.evidence.passages import section_title
 from athena_r1.evidence.patient.showing import understood_block
 from athena_r1.evidence.ranking import RELEVANT, addresses
@@ -50,7 +51,9 @@ def cautions(case: Case, results: Sequence[ResultEntry], found: Sequence[Extract
 
 def unsettled(case: Case, read: Sequence[ResultEntry], own: Sequence[ResultEntry]) -> list[Notice]:
     """The same for a model, which can compare and choose, and may have found more by itself."""
-    if case.is_review:
+    is_of_documents = any("documents" in result for result in (*read, *own))
+    read, own = without_documents(read), without_documents(own)
+    if case.is_review or not read or (is_of_documents and not case.subjects):
         return []
     results = [*read, *own]
     ledger = Ledger.of(results)

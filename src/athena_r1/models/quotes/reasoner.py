@@ -9,6 +9,7 @@ from athena_r1.core.records import ToolCall, Usage
 from athena_r1.core.trace import Entry, ThoughtEntry, Turn
 from athena_r1.models.quotes.answer import quoted_answer
 from athena_r1.models.quotes.case import Case, FindMentions
+from athena_r1.models.quotes.documents import searches_to_make
 from athena_r1.models.quotes.lexical_mapper import closest_option
 from athena_r1.models.quotes.plan import plan
 from athena_r1.models.reasoner import Sampling, Situation, Step
@@ -47,8 +48,9 @@ class Quotes:
         case = Case.of(situation.trace, self._find_mentions)
         at_hand = {spec["name"] for spec in (*situation.offered, *situation.retrieved)}
         next_step = plan(case, situation.trace, at_hand)
-        if next_step.calls and not situation.must_answer:
-            return Step(_thought(_understood(case), next_step.calls, None))
+        calls = [*next_step.calls, *searches_to_make(case, situation.trace, at_hand)]
+        if calls and not situation.must_answer:
+            return Step(_thought(_understood(case), calls, None))
         answer = quoted_answer(
             case, situation.trace, next_step.unmade, forced=situation.must_answer
         )
@@ -68,7 +70,8 @@ def reading_step(
 ) -> Step | None:
     """The same look-ups on behalf of a model, with no need to search for their tools."""
     case = Case.of(trace, find_mentions)
-    if calls := plan(case, trace, tools, for_a_model=True).calls:
+    calls = plan(case, trace, tools, for_a_model=True).calls
+    if calls := [*calls, *searches_to_make(case, trace, tools)]:
         return Step({**_thought(_understood(case), calls, None), "by_code": True})
     return None
 

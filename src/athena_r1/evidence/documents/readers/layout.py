@@ -177,7 +177,11 @@ def _follows(above: Row, row: Row, widest: Row) -> bool:
     line = _first(row)
     if line.page != _first(above).page:
         edges = zip(row, widest, strict=False)
-        return len(row) == len(widest) and all(a.left < b.right and b.left < a.right for a, b in edges)
+        return len(row) == len(widest) and all(
+            a.left < b.right and b.left < a.right for a, b in edges
+        )
+    if row[0].left >= above[-1].right and row[0].bottom < above[0].top:  # in the next column
+        return len(row) == len(widest)
     space = min(box.top for box in row) - max(box.bottom for box in above)
     if row[0].is_ruled and above[0].is_ruled:
         return space < line.size / 2
@@ -191,7 +195,9 @@ def _markup(rows: Sequence[Row]) -> str:
         cells = _placed(row, columns)
         above = written[-1][2] if written else []
         if not row[0].is_ruled and len(above) == len(cells) and _is_the_rest(cells):
-            above[:] = [(f"{a} {b}".strip(), n) for (a, n), (b, _) in zip(above, cells, strict=True)]
+            above[:] = [
+                (f"{a} {b}".strip(), n) for (a, n), (b, _) in zip(above, cells, strict=True)
+            ]
         elif not written or cells != written[0][2]:  # a header comes again on each page
             written.append((_first(row).page, all(box.is_bold for box in row), cells))
     lines = []
@@ -218,7 +224,9 @@ def _placed(row: Row, columns: Row) -> list[tuple[str, int]]:
     cells: list[tuple[str, int]] = []
     taken = 0
     for box, text in zip(row, texts, strict=True):
-        under = [n for n, c in enumerate(columns) if box.left <= (c.left + c.right) / 2 <= box.right]
+        under = [
+            n for n, c in enumerate(columns) if box.left <= (c.left + c.right) / 2 <= box.right
+        ]
         apart = [max(c.left - box.right, box.left - c.right) for c in columns]
         under = under or [apart.index(min(apart))]
         cells += [*[("", 1)] * (under[0] - taken), (text, len(under))]
@@ -245,7 +253,9 @@ def _prose(row: Row, usual_size: float) -> Iterator[Element]:
             if stands_out and len(text) <= _LONGEST_HEADING:
                 number = _NUMBERED.match(text)
                 depth = number[0].strip(" .").count(".") if number else 9
-                yield Element("emphasis", " ".join(text.split()), depth / 100 - first.size, first.page)
+                yield Element(
+                    "emphasis", " ".join(text.split()), depth / 100 - first.size, first.page
+                )
                 continue
             marker = ITEM.match(text)
             if marker and not marker[0][0].isalnum() and marker[0][0] not in "(*":

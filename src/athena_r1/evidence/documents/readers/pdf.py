@@ -66,7 +66,9 @@ def read_pdf(data: bytes) -> Content:
             if flaw in ("", "a picture"):
                 sheets.append(_sheet(page, glyphs))
             page.close()
-    unread = [f"has {flaw} on {_pages(pages)}, which was not read" for flaw, pages in flawed.items()]
+    unread = [
+        f"has {flaw} on {_pages(pages)}, which was not read" for flaw, pages in flawed.items()
+    ]
     margins = _take_margins(sheets)
     elements = elements_of([part for sheet in sheets for part in _parts(sheet)])
     if unread and not elements:
@@ -78,7 +80,9 @@ def read_pdf(data: bytes) -> Content:
 def _pages(numbers: Sequence[int]) -> str:
     runs = ([n for _, n in run] for _, run in groupby(enumerate(numbers), lambda p: p[1] - p[0]))
     spans = [f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in runs]
-    return f"page{'s' * (len(numbers) > 1)} {', '.join(spans[:8])}{' and others' * (len(spans) > 8)}"
+    return (
+        f"page{'s' * (len(numbers) > 1)} {', '.join(spans[:8])}{' and others' * (len(spans) > 8)}"
+    )
 
 
 def _is_level(glyph: Glyph) -> bool:
@@ -108,7 +112,9 @@ def _is_unmapped(glyph: Glyph) -> bool:
 
 
 def _is_within(glyph: Glyph, area: Glyph) -> bool:
-    return bool(area["x0"] < glyph["x0"] < area["x1"] and area["top"] < glyph["top"] < area["bottom"])
+    return bool(
+        area["x0"] < glyph["x0"] < area["x1"] and area["top"] < glyph["top"] < area["bottom"]
+    )
 
 
 def _sheet(page: "Page", glyphs: Sequence[Glyph]) -> _Sheet:
@@ -192,7 +198,9 @@ def _spelt(run: Sequence[Glyph]) -> str:
             letters.append(" ")
         elif is_raised and glyph["text"].isalnum():
             letters.append("^")
-        is_overprinted = glyph is not before and abs(glyph["x0"] - before["x0"]) < glyph["size"] / 12
+        is_overprinted = (
+            glyph is not before and abs(glyph["x0"] - before["x0"]) < glyph["size"] / 12
+        )
         if not (is_overprinted and glyph["text"] == before["text"]):
             letters.append("\ufffd" if _is_unmapped(glyph) else glyph["text"])
     return " ".join("".join(letters).translate(_SIGNS).split())
