@@ -15,7 +15,8 @@ def memory_key(call: ToolCall, case: str, catalogue: Catalogue) -> str:
     signature = call_signature({**call, "name": tool.name} if tool else call)
     if tool and tool.reads_labels:  # its passages are ranked by the case, which a note changes
         signature += case
-    if call["name"] == SEARCH_DOCUMENTS:  # the files may have changed
+    # It may act, or answer otherwise each time.
+    if tool and (tool.own or tool.name == SEARCH_DOCUMENTS):
         signature += call["id"]
     return hashlib.sha256(signature.encode()).hexdigest()[:16]
 

@@ -81,6 +81,11 @@ class Documents:
         assert settings.documents
         self._index, self._labels = Index(Path(settings.documents), settings.home), labels
 
+    def open(self) -> None:
+        """Read what is new, so that no question waits for that."""
+        with self._index.up_to_date():
+            pass
+
     def check(self) -> str:
         """Reads what is new, and raises SourceUnavailableError if anything is left unread."""
         with self._index.up_to_date() as files:
@@ -105,9 +110,12 @@ class Documents:
         if found:
             return self._result(found, sought, {file.name: file.date for file in files}, gaps)
         but = ", but not everything could be read" * bool(gaps)
-        remarks = [f"A search of your {_count(read)} found no passage on this{but}."] * bool(read)
+        remarks = [
+            f"A search of your {_count(read)} found no passage on the question{but}."
+        ] * bool(read)
         content = " ".join([*remarks, *(gap["what"] for gap in gaps)])
         status = "not_checked" if gaps else "silent"
+        remarks = [] if arguments.get("query") else remarks  # a model's words are not the question
         return tool_result(
             "ok" if gaps else "silent", f"{status}: {content}", gaps=gaps, remarks=remarks
         )

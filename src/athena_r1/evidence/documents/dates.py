@@ -10,7 +10,8 @@ _DATE = (
 )
 # The first that is found is shown. A review that is still to come is no date of the text.
 _KINDS = {
-    "revised": r"revised|revision|updated|amended",
+    "revised": r"revised|revision|amended",
+    "updated": r"updated",
     "effective": r"effective|in effect|valid from",
     "approved": r"approved|approval|ratified",
     "issued": r"issued?|published",

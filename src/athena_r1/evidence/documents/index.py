@@ -21,8 +21,6 @@ from athena_r1.evidence.documents.dates import stated_date
 from athena_r1.evidence.documents.limits import MOST_FILES, UnreadableError
 from athena_r1.evidence.documents.naming import Names, classes_of
 from athena_r1.evidence.documents.piece import Piece
-from athena_r1.evidence.documents.readers import read_file
-from athena_r1.evidence.documents.splitting import pieces_of
 from athena_r1.evidence.passages import tidy
 from athena_r1.evidence.passages.markup import render
 from athena_r1.evidence.ranking.wording import stems_of
@@ -77,17 +75,17 @@ class Index:
             raise InputError(f"documents: there is no folder or file {folder}.")
         self.folder, self.names = folder, Names(home)
         key = hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
-        self._path = home / "documents" / f"{key}-{FORMAT}.sqlite"
+        self.path = home / "documents" / f"{key}-{FORMAT}.sqlite"
 
     @contextmanager
     def up_to_date(self) -> Iterator[list[File]]:
         """Reads what is new or has changed, and keeps the index so for the searches within."""
         stamps, passed_over = self._listing()
-        with FileLock(private_file(self._path.with_suffix(".lock")), mode=0o600):
+        with FileLock(private_file(self.path.with_suffix(".lock")), mode=0o600):
             try:
                 files = self._refreshed(stamps)
             except _DamagedError:
-                self._path.unlink()
+                self.path.unlink()
                 files = self._refreshed(stamps)
             yield [*files, *passed_over]
 
@@ -162,6 +160,10 @@ class Index:
             ]
 
     def _read(self, db: sqlite3.Connection, name: str, path: Path, stamp: str) -> None:
+        # Most starts read no file, and need not load the libraries.
+        from athena_r1.evidence.documents.readers import read_file
+        from athena_r1.evidence.documents.splitting import pieces_of
+
         pieces, stated, changed = [], "", ""
         try:
             changed = date.fromtimestamp(path.stat().st_mtime).isoformat()
@@ -186,12 +188,12 @@ class Index:
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
         try:
-            with closing(sqlite3.connect(private_file(self._path), _WAIT_S)) as db:
+            with closing(sqlite3.connect(private_file(self.path), _WAIT_S)) as db:
                 yield db
         except sqlite3.OperationalError as error:
             raise SourceUnavailableError(f"Their index failed: {error}.") from error
         except sqlite3.DatabaseError as error:
-            raise _DamagedError(f"Their index is damaged; delete {self._path}.") from error
+            raise _DamagedError(f"Their index is damaged; delete {self.path}.") from error
 
 
 class _DamagedError(SourceUnavailableError):

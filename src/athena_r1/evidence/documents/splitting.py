@@ -71,8 +71,12 @@ def _with_headings(elements: Sequence[Element], names: Names) -> list[Element]:
             is_text = is_text and not _is_a_name(one.text, names)
             one = replace(one, kind="text", level=0) if is_text else replace(one, kind="heading")
         elif one.kind == "text" and following and _is_a_name(one.text, names):
-            if not (following.kind == "text" and _is_a_name(following.text, names)):
-                one = replace(one, kind="heading", level=_OF_A_NAME)
+            in_a_list = any(
+                _is_a_name(other.text, names)
+                for other in (following, *settled[-1:])
+                if other.kind == "text"
+            )
+            one = one if in_a_list else replace(one, kind="heading", level=_OF_A_NAME)
         settled.append(one)
     return settled
 
