@@ -1,4 +1,4 @@
-"""Have your own protocols quoted beside the label. The folder may hold .md, .txt, .docx and .pdf."""
+"""Have your own protocols quoted beside the label. They may be .md, .txt, .docx or .pdf."""
 
 from pathlib import Path
 

@@ -37,5 +37,5 @@ def test_an_own_tool_supports_a_statement_in_its_own_name(capsys):
 
 def test_own_documents_are_quoted_where_they_differ_from_the_label(capsys):
     output = output_of("own_documents.py", capsys)
-    assert "For Metformin, diabetes.md sets another limit." in output
+    assert "For metformin, diabetes.md sets another limit." in output
     assert "From diabetes.md, effective 1 March 2026: • Do not use if eGFR is below 45" in output

@@ -65,8 +65,6 @@ class Workbench:
     async def open(self) -> None:
         await off_loop(self.labels)
         await off_loop(self.search)
-        if documents := self.toolbox().documents:
-            await off_loop(documents.open)
         await self.reasoner(self.backend_at(0))
         await self.reasoner(self.backend_at(1))
 

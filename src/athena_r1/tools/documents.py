@@ -81,11 +81,6 @@ class Documents:
         assert settings.documents
         self._index, self._labels = Index(Path(settings.documents), settings.home), labels
 
-    def open(self) -> None:
-        """Read what is new, so that no question waits for that."""
-        with self._index.up_to_date():
-            pass
-
     def check(self) -> str:
         """Reads what is new, and raises SourceUnavailableError if anything is left unread."""
         with self._index.up_to_date() as files:
@@ -185,8 +180,9 @@ class Documents:
                 by_id = {item["id"]: item for item in theirs.evidence}
                 deciding = [other.provision.sentence]
                 told["passages"] += citation.quotations([theirs.finding], by_id, deciding=deciding)
+                drug = min(one.drug.keys & {*piece.subjects, *piece.under, *piece.named})
                 told["differences"].append(
-                    f"For {label.name.partition(' (')[0]}, {file} {other.how}."
+                    f"For {drug}, {file} {other.how}."
                 )
                 told["differing"].append(item["id"])
                 lines.append(f"That differs from the label. {theirs.line}")

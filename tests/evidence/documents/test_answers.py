@@ -33,7 +33,7 @@ PROTOCOLS = {
 | Xarelto | Restricted | Apixaban |
 | Pantoprazole | Formulary | |
 """,
-    "wards/warfarin.txt": "INTERACTIONS\nAmiodarone: reduce the dose by 30%.\nFluconazole: halve it.",
+    "wards/warfarin.txt": "INTERACTIONS\nAmiodarone: reduce the dose.\nFluconazole: halve it.",
     "wards/other.md": """# Intravenous vancomycin
 Load with 25 mg/kg.
 # Pain
@@ -86,7 +86,7 @@ def protocols(tmp_path_factory):
         ("Is rivaroxaban on formulary?", ["Xarelto | Restricted | Apixaban"]),
         ("Which PPI is on formulary?", ["Pantoprazole | Formulary | "]),
         ("Can I give ibuprofen?", ["Avoid NSAIDs in patients on an anticoagulant."]),
-        ("Warfarin with amiodarone: any interaction?", ["Amiodarone: reduce the dose by 30%."]),
+        ("Warfarin with amiodarone: any interaction?", ["Amiodarone: reduce the dose."]),
         ("Ceftriaxone dose for pneumonia?", ["Ceftriaxone 1 g daily."]),
         ("Ceftriaxone dose for a 6-year-old with pneumonia?", ["Ceftriaxone 50 mg/kg daily."]),
         ("What is our protocol for meningitis?", ["Ceftriaxone 2 g q12h."]),
@@ -113,7 +113,7 @@ def test_only_what_bears_on_the_question_is_found(search, protocols, question, w
         ("simvastatin", "Maximum 10 mg daily with amlodipine.", "sets another maximum"),
         ("simvastatin", "Maximum 20 mg daily with amlodipine.", None),
         ("simvastatin", "Maximum 10 mg daily with verapamil.", None),
-        ("lisinopril", "Give 120 mg daily.", "more than the label's maximum"),
+        ("metformin", "Give 3000 mg daily.", "more than the label's maximum"),
         ("lisinopril", "Give 15 mg daily.", None),
     ],
 )
@@ -173,10 +173,10 @@ def test_a_model_is_read_the_documents_and_their_words_stay_data(tmp_path):
         call(SEARCH_DOCUMENTS, query="hypoglycemia"),
         answer("Hold metformin for 72 hours after a colonoscopy."),
     ]
-    with scripted(script, documents=tmp_path) as (agent, server):
+    with scripted(script, documents=tmp_path, read_first=True) as (agent, server):
         result = agent.answer("How long is metformin held after a colonoscopy?")
-    assert "72 hours" in shown(server.requests[0])
-    assert "<tool_call>Finish" not in shown(server.requests[0])
+    assert "72 hours" in shown(server.requests[0].body)
+    assert "<tool_call>Finish" not in shown(server.requests[0].body)
     assert "[matches S1 (your document a.txt, not the label)]" in result.bottom_line
     cited, searched = own_blocks(result)
     assert cited["caption"].startswith("S1; file last changed")

@@ -23,7 +23,7 @@ from athena_r1.evidence.vocabulary.words import cues
 _BAND, _PARTNER, _FACT, _TOPIC, _RESTRICTION, _WORD = 2.0, 3.0, 1.5, 1.0, 1.5, 0.7
 _ENOUGH = 0.7
 _OF_THE_BEST = 0.3
-_IN_PASSING = 0.6  # the factor where the piece is on a class, or on another drug
+_IN_PASSING = 0.75  # the factor where the piece is on a class, or on another drug
 _OTHER_SUBJECT = 0.3  # the factor of a topic under a heading on something else
 _MOST_WORDS = 0.66  # of a question that names no drug
 

@@ -14,7 +14,6 @@ from pathlib import Path
 import orjson
 from filelock import FileLock
 
-from athena_r1 import __version__
 from athena_r1.core.errors import InputError, SourceUnavailableError
 from athena_r1.core.files import private_file
 from athena_r1.evidence.documents.dates import stated_date
@@ -26,7 +25,7 @@ from athena_r1.evidence.passages.markup import render
 from athena_r1.evidence.ranking.wording import stems_of
 from athena_r1.evidence.vocabulary.words import fold
 
-# Raise it when the schema or a piece's fields change. Each release reads the files anew.
+# Raise it when the schema changes, or the way in which files are read or split.
 FORMAT = 1
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (
@@ -129,7 +128,7 @@ class Index:
                 except OSError as error:
                     refused(error)
                     continue
-                stamp = f"{__version__} {seen.st_size} {seen.st_mtime_ns} {seen.st_ctime_ns}"
+                stamp = f"{seen.st_size} {seen.st_mtime_ns} {seen.st_ctime_ns}"
                 if not stat.S_ISREG(seen.st_mode):
                     pass_over(path, "is a link to a folder, or no plain file")
                 elif stamps.setdefault(self._name(path), (path, stamp))[0] != path:

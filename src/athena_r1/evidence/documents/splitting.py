@@ -23,6 +23,7 @@ _MARK = re.compile(r"[*†‡§¶]+|(?<!\b10)(?<!\bm)\^\w\w?\b")
 _CAPTION = re.compile(r"(?i)table \w{1,3}\b.{0,150}|.{0,150}:")
 _TITLED_LINE = re.compile(r"[A-Z<>≤≥\d][^:.\n]{1,40}: ")
 _RUNS_ON = re.compile(r"(?:[,(/+]|\b(?:an?|and|or|of|to|with|for|the|if|is|on|than|plus|use))\s*$")
+_AN_ORDER = re.compile(r"(?i)(?:do not|never|always|stop|give)\b|.* (?:must|should) ")
 _INSTEAD = re.compile(r"(?i)\b(?:instead|alternative|otherwise|in its place)\b")
 _NAMES_THE_DRUG = re.compile(
     r"(?i)(?:generic |drug |brand )?(?:drug|medicine|medication|agent|name|product)s?\b(?! class)"
@@ -65,7 +66,8 @@ def _with_headings(elements: Sequence[Element], names: Names) -> list[Element]:
     settled: list[Element] = []
     for one, following in zip(elements, [*elements[1:], None], strict=False):
         if one.kind == "emphasis":
-            is_a_ban = action_of(one.text) in BANS and len(one.text.split()) > 2
+            instructs = bool(_AN_ORDER.match(one.text)) or action_of(one.text) in BANS
+            is_a_ban = instructs and len(one.text.split()) > 2
             says_something = _has_a_dose(one.text) or one.text.endswith(".") or is_a_ban
             is_text = says_something or following is None or _CAPTION.fullmatch(one.text)
             is_text = is_text and not _is_a_name(one.text, names)
@@ -185,7 +187,7 @@ class _Section:
             titles = [tidy(row.cells[0].text) for row in group.titles]
             blank = replace(self._blank, lead=[*caption, *titles])
             for row in group.rows or group.header:
-                page = re.search(r"page=(\d+)", row.columns[0].style)
+                page = re.search(r"page=(\d+)", row.columns[-1].style)
                 cells = [_cell(cell.text) for cell in row.columns]
                 header = _header(group, row) if group.rows else []
                 piece = replace(blank, page=int(page[1]) if page else table.page)

@@ -162,7 +162,7 @@ def _runs(rows: Sequence[Row]) -> Iterator[list[Row]]:
                 and len(row[0].lines) == 1
                 and _follows(row, following, widest)
             )
-            if is_row or names_a_group or row[0].left >= widest[1].left:
+            if is_row or names_a_group or (run[1:] and row[0].left >= widest[1].left):
                 run.append(row)
                 continue
         elif is_row and run and run[-1][0].is_ruled and _follows(run[-1], row, widest):
