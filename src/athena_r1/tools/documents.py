@@ -181,9 +181,7 @@ class Documents:
                 deciding = [other.provision.sentence]
                 told["passages"] += citation.quotations([theirs.finding], by_id, deciding=deciding)
                 drug = min(one.drug.keys & {*piece.subjects, *piece.under, *piece.named})
-                told["differences"].append(
-                    f"For {drug}, {file} {other.how}."
-                )
+                told["differences"].append(f"For {drug}, {file} {other.how}.")
                 told["differing"].append(item["id"])
                 lines.append(f"That differs from the label. {theirs.line}")
         if left := [one.stored.file for one in found if one not in shown]:
