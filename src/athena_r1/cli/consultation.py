@@ -83,6 +83,8 @@ class Consultation:
             reply = keyboard.prompt("Reply (or Enter if unknown):") or "unknown"
             return resume(reply)
         _show_proposed_answer(out, pending, aside=True)
+        if "remark" in pending:
+            out.aside(f"{pending['remark']} You wrote: {pending['edit']}")
         decisions = [decide(action, keyboard, out) for action in pending["action_requests"]]
         return resume(decisions=decisions)
 

@@ -133,6 +133,8 @@ def _text(event: RoundEvent) -> str | None:
             return f"  found {content}" + (
                 " (lexical search)" if about["method"] == "lexical" else ""
             )
+        case "tool_result" if about.get("rejected"):
+            return f"  rejected by you: {about['name']}"
         case "tool_result":
             return (
                 f"  {about['status']}: {about['name']}, {len(about.get('evidence', []))} passages"

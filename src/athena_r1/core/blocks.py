@@ -11,6 +11,7 @@ from typing import Literal, NotRequired, cast
 from typing_extensions import TypedDict
 
 LONGEST_BOTTOM_LINE = 600  # characters
+REJECTED = "Rejected by you"
 
 Severity = Literal["serious", "possible", "caution", "info"]
 GapReason = Literal["not_found", "silent", "unavailable", "not_checked", "missing_patient_fact"]
@@ -172,6 +173,7 @@ class GapLine(TypedDict):
     why: GapReason
     title: str  # "Not found"
     text: str
+    is_rejected: NotRequired[bool]  # by the clinician, in review
 
 
 class Gaps(TypedDict):

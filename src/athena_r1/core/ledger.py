@@ -5,10 +5,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from typing_extensions import TypedDict
+
 from athena_r1.core.records import Evidence, Extract, Gap, MissingFact, Review, ToolCall
-from athena_r1.core.trace import Entry, NoteEntry, ResultEntry
+from athena_r1.core.trace import Correction, Entry, NoteEntry, ResultEntry
 
 NEXT_TURN = "\n\f"  # parts one question or note from the next, since each may have several lines
+
+
+class PlacedCorrection(TypedDict):
+    correction: Correction
+    after: int  # how many characters had been said before it
 
 
 def latest_turn(trace: Sequence[Entry]) -> Sequence[Entry]:
@@ -42,12 +49,25 @@ def said_in(trace: Iterable[Entry], *, since_record: bool = False) -> str:
     """The user's own questions and notes, oldest first. A record holds what came before it."""
     turns: list[str] = []
     for entry in trace:
-        if entry["kind"] == "note":
+        if entry["kind"] == "note" and "correction" not in entry:
             turns.append(entry["text"])
         elif entry["kind"] == "question":
             earlier = [] if since_record and "patient" in entry else turns
             turns = [*earlier, entry.get("asked", entry["text"])]
     return NEXT_TURN.join(turns)
+
+
+def corrections_in(trace: Sequence[Entry], *, since_record: bool = False) -> list[PlacedCorrection]:
+    """Each with its place in what `said_in` gives."""
+    records = (at for at, entry in enumerate(trace) if since_record and "patient" in entry)
+    told = trace[max(records, default=0) :]
+    return [
+        PlacedCorrection(
+            correction=entry["correction"], after=len(said_in(told[:at], since_record=since_record))
+        )
+        for at, entry in enumerate(told)
+        if entry["kind"] == "note" and "correction" in entry
+    ]
 
 
 def patient_record(trace: Sequence[Entry]) -> dict[str, Any] | None:

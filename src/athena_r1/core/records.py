@@ -70,6 +70,7 @@ class Gap(TypedDict):
 
     what: str
     why: GapReason
+    rejected: NotRequired[str]  # what the clinician rejected in review, if that is the cause
 
 
 class MissingFact(TypedDict):

@@ -25,6 +25,8 @@ class Pending(TypedDict):
     question: str | None
     action_requests: list[dict[str, Any]]
     blocks: NotRequired[list[Block]]  # of an answer that waits for its review
+    remark: NotRequired[str]  # why the answer is not the one that the clinician edited
+    edit: NotRequired[str]  # the text of that edit
 
 
 @dataclass
@@ -59,6 +61,11 @@ class AnswerResult:
             self.blocks = [unchecked(self.answer)]
         if not self.bottom_line and self.status not in ("answered", "insufficient_evidence"):
             self.bottom_line = self.answer.partition("\n")[0][:LONGEST_BOTTOM_LINE]
+
+    @property
+    def rejected(self) -> bool:
+        """It settles nothing, and the clinician rejected the answer or a look-up."""
+        return self.status == "insufficient_evidence" and any("rejected" in g for g in self.gaps)
 
 
 class MarkedClaim(Claim):

@@ -68,7 +68,17 @@ class ResultEntry(ToolResult):
     call: ToolCall
     tools: list[ToolSpec]  # what a Tool_RAG call found
     notes_heard: NotRequired[int]  # how many of the clinician's notes it took into account
+    rejected: NotRequired[bool]  # by the clinician, so it never ran
     memory_key: NotRequired[str]  # equal for calls that would return the same
+
+
+class Correction(TypedDict):
+    """One fact of the patient, changed or removed by the clinician."""
+
+    kind: str  # a field of the patient
+    was: Any  # its value, or one entry of its list
+    now: dict[str, Any]  # the fields that take its place; empty if it is removed
+    words: str  # the same for a reader
 
 
 class NoteEntry(TypedDict):
@@ -78,6 +88,7 @@ class NoteEntry(TypedDict):
     text: str
     round: int
     key: str
+    correction: NotRequired[Correction]  # `text` then only describes it, and is never read back
 
 
 class NoticeEntry(TypedDict):
@@ -85,6 +96,7 @@ class NoticeEntry(TypedDict):
 
     kind: Literal["notice"]
     text: str
+    edit: NotRequired[str]  # the clinician's own answer, of which it tells
 
 
 Entry = QuestionEntry | ThoughtEntry | ResultEntry | NoteEntry | NoticeEntry

@@ -6,7 +6,7 @@ from typing import cast
 
 from athena_r1.core.blocks import Notice, notice
 from athena_r1.core.errors import SourceUnavailableError
-from athena_r1.core.ledger import patient_record, said_in
+from athena_r1.core.ledger import corrections_in, patient_record, said_in
 from athena_r1.core.trace import Entry
 from athena_r1.evidence.patient import Patient, with_case
 from athena_r1.evidence.patient.case import under_record
@@ -20,6 +20,7 @@ def patient_in(trace: Sequence[Entry], find_mentions: Callable[[str], list[Menti
         cast(Patient | None, patient_record(trace)),
         said_in(trace, since_record=True),
         find_mentions,
+        corrections=corrections_in(trace, since_record=True),
     )
 
 
@@ -32,7 +33,8 @@ def after_earlier_words(
     record: Patient, trace: Sequence[Entry], find_mentions: Callable[[str], list[Mention]]
 ) -> Patient:
     """A record that comes with a follow-up keeps what was said before, where it is silent."""
-    return under_record(with_case(None, said_in(trace), find_mentions), record)
+    said = with_case(None, said_in(trace), find_mentions, corrections=corrections_in(trace))
+    return under_record(said, record)
 
 
 def unrecognised_drugs(patient: Patient, source: LabelSource) -> dict[str, Notice]:

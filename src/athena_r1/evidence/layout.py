@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from athena_r1.core.blocks import (
     LONGEST_BOTTOM_LINE,
+    REJECTED,
     Block,
     BottomLine,
     FindingBlock,
@@ -81,8 +82,11 @@ def gaps_block(gaps: Sequence[Gap]) -> list[Gaps]:
     lines = [
         GapLine(why=why, title=title, text=" ".join(" ".join(_once_each(texts)).split()))
         for why, title in _TITLES.items()
-        if (texts := [gap["what"] for gap in gaps if gap["why"] == why])
+        if (texts := [gap["what"] for gap in gaps if gap["why"] == why and "rejected" not in gap])
     ]
+    if rejected := dict.fromkeys(gap["rejected"] for gap in gaps if "rejected" in gap):
+        text = f"Left out, and so still open: {'; '.join(rejected)}."
+        lines.insert(0, GapLine(why="not_checked", title=REJECTED, text=text, is_rejected=True))
     return [Gaps(kind="gaps", lines=lines)] if lines else []
 
 

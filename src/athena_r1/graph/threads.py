@@ -171,10 +171,13 @@ def pending_of(snapshot: StateSnapshot) -> Pending | None:
     )
     if blocks := (snapshot.values.get("draft") or {}).get("preview_blocks"):
         pending["blocks"] = blocks
+    if "remark" in request:
+        pending["remark"], pending["edit"] = request["remark"], request["edit"]
     return pending
 
 
 def _waiting_for(pending: Pending | None) -> str | None:
     if pending is None:
         return None
-    return pending["question"] or "No answer yet: the next step is waiting for your review."
+    review = f"No answer yet: the next step is waiting for your review. {pending.get('remark', '')}"
+    return pending["question"] or review.strip()

@@ -7,7 +7,13 @@ from langgraph.runtime import Runtime
 from typing_extensions import TypedDict
 
 from athena_r1.core.blocking import off_loop
-from athena_r1.core.ledger import case_text, patient_record, said_in
+from athena_r1.core.ledger import (
+    PlacedCorrection,
+    case_text,
+    corrections_in,
+    patient_record,
+    said_in,
+)
 from athena_r1.core.options import OutOfTimeError, RunOptions
 from athena_r1.core.records import ToolCall
 from athena_r1.core.trace import Entry
@@ -22,6 +28,7 @@ class Case(TypedDict):
     question: str
     said: str
     record: dict[str, Any] | None
+    corrections: list[PlacedCorrection]
 
 
 class CallInput(TypedDict):
@@ -48,6 +55,7 @@ def case_of(trace: Sequence[Entry]) -> Case:
         question=case_text(trace),
         said=said_in(trace, since_record=True),
         record=patient_record(trace),
+        corrections=corrections_in(trace, since_record=True),
     )
 
 

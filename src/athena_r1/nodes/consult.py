@@ -9,59 +9,74 @@ from typing import Any, Literal, TypeVar
 from langgraph.runtime import Runtime
 from langgraph.types import Command, interrupt
 
+from athena_r1.core.blocking import off_loop
+from athena_r1.core.blocks import REJECTED
 from athena_r1.core.errors import InputError
+from athena_r1.core.ledger import latest_turn
 from athena_r1.core.options import RunOptions
-from athena_r1.core.records import MissingFact, ToolCall, tool_result
+from athena_r1.core.records import Gap, MissingFact, ToolCall, tool_result
 from athena_r1.core.trace import ASK_CLINICIAN, TOOL_RAG, Entry, NoteEntry, NoticeEntry
 from athena_r1.evidence.missing_facts import as_answer_to, fact_asked_in
 from athena_r1.nodes import requests
 from athena_r1.nodes.dispatch import open_calls
-from athena_r1.nodes.missing import fact_to_ask_for
-from athena_r1.nodes.requests import FINAL_ANSWER, Action, Edit, Reject, Request
-from athena_r1.nodes.results import describe, not_run, result_entry
-from athena_r1.nodes.runtime import options_of
+from athena_r1.nodes.inbox import check_mail
+from athena_r1.nodes.missing import fact_to_ask_for, was_given
+from athena_r1.nodes.requests import Action, Edit, Reject, Request
+from athena_r1.nodes.results import describe, rejected, result_entry
+from athena_r1.nodes.runtime import announce, options_of
 from athena_r1.nodes.state import Arrival, Draft, State, no_answer
 
 T = TypeVar("T")
 Next = Literal["think", "consult", "dispatch", "finish"]
 
+_NO_ANSWER = "There is no answer, because the clinician rejected the answer in review."
+
 
 async def consult(state: State, runtime: Runtime[RunOptions]) -> Command[Next]:
     if draft := state["draft"]:
-        return _review_answer(state, draft)
+        return await _review_answer(state, draft, runtime)
     if missing := state["to_ask"]:
-        return _ask_for_fact(state, missing)
+        return await _ask_for_fact(state, missing, runtime)
     asking = [call for call in open_calls(state) if call["name"] == ASK_CLINICIAN]
     if asking and options_of(runtime).interactive and state["agent"]["level"] == 0:
-        return _pass_on_question(state, asking[0], options_of(runtime))
+        return await _pass_on_question(state, asking[0], runtime)
     return _review_calls(state)
 
 
-def _ask_for_fact(state: State, missing: MissingFact) -> Command[Next]:
+async def _ask_for_fact(
+    state: State, missing: MissingFact, runtime: Runtime[RunOptions]
+) -> Command[Next]:
     reply = _wait(requests.question_request(missing["question"]), requests.read_reply)
-    note, asked = (
-        _note(state, as_answer_to(missing["fact"], reply)),
-        [*state["asked"], missing["fact"]],
-    )
-    another = fact_to_ask_for([*state["trace"], note], asked)
+    fact = missing["fact"]
+    notes = await _notes_with(as_answer_to(fact, reply), state, runtime)
+    trace, asked = [*state["trace"], *notes], [*state["asked"], fact]
+    another = await off_loop(fact_to_ask_for, trace, asked)
+    # Only once, so that a client that always gives one reply is not asked for ever.
+    is_settled = fact in state["asked"] or requests.is_unknown(reply)
+    if not (is_settled or await off_loop(was_given, fact, trace, len(state["trace"]))):
+        again = f'That reply did not give the {fact}. {missing["question"]} Or reply "unknown".'
+        another = {**missing, "question": again}
     return Command(
-        update={"trace": [note], "asked": asked, "to_ask": another},
+        update={"trace": notes, "asked": asked, "to_ask": another},
         goto="consult" if another else "think",
     )
 
 
-def _pass_on_question(state: State, call: ToolCall, options: RunOptions) -> Command[Next]:
+async def _pass_on_question(
+    state: State, call: ToolCall, runtime: Runtime[RunOptions]
+) -> Command[Next]:
     question = str(call["arguments"].get("question") or "").strip()
     afterword = state["afterword"]
     if question:
         reply = _wait(requests.question_request(question), requests.read_reply)
         result = tool_result("ok", "The clinician's reply follows as a note.")
-        afterword = [*afterword, _note(state, as_answer_to(fact_asked_in(question), reply))]
+        answer = as_answer_to(fact_asked_in(question), reply)
+        afterword = [*afterword, *await _notes_with(answer, state, runtime)]
     else:
         result = tool_result("bad_arguments", f"{ASK_CLINICIAN} needs a `question`.")
     return Command(
         update={"arrivals": [Arrival(result=result_entry(call, result))], "afterword": afterword},
-        goto="consult" if options.review else "dispatch",
+        goto="consult" if options_of(runtime).review else "dispatch",
     )
 
 
@@ -79,7 +94,7 @@ def _review_calls(state: State) -> Command[Next]:
     afterword: list[Entry] = [*state["afterword"]]
     for call, decision in zip(waiting, decisions, strict=True):
         if isinstance(decision, Reject):
-            refused.append(Arrival(result=not_run(call, "the clinician rejected it")))
+            refused.append(Arrival(result=rejected(call)))
             if decision.message:
                 text = f"The clinician rejected {describe(call)}: {decision.message}"
                 afterword.append(NoticeEntry(kind="notice", text=text))
@@ -94,20 +109,25 @@ def _review_calls(state: State) -> Command[Next]:
     )
 
 
-def _review_answer(state: State, draft: Draft) -> Command[Next]:
-    action = Action(name=FINAL_ANSWER, args={"answer": draft["text"]})
-    request = requests.review_request([action], draft["preview"])
+async def _review_answer(state: State, draft: Draft, runtime: Runtime[RunOptions]) -> Command[Next]:
+    notices = (entry for entry in latest_turn(state["trace"]) if entry["kind"] == "notice")
+    edits = [notice["edit"] for notice in notices if "edit" in notice]
+    request = requests.answer_request(draft["text"], draft["preview"], next(reversed(edits), None))
     (decision,) = _wait(request, requests.read_decisions)
+    told: list[Entry] = []
     if isinstance(decision, Reject) and decision.message:
-        return Command(
-            update={"trace": [_note(state, decision.message)], "draft": None}, goto="think"
-        )
+        notes = await _notes_with(decision.message, state, runtime)
+        return Command(update={"trace": notes, "draft": None}, goto="think")
     if isinstance(decision, Reject):
-        draft = no_answer("The clinician rejected the answer.")
+        gap = Gap(what=_NO_ANSWER, why="not_checked", rejected="the proposed answer")
+        draft = {**no_answer(f"{REJECTED}. {_NO_ANSWER}"), "gaps": [gap]}
     elif isinstance(decision, Edit):
         text = str(decision.edited_action.args["answer"])
         draft = {**draft, "text": text, "blocks": [], "edited": True, "by_code": False}
-    return Command(update={"draft": {**draft, "reviewed": True}}, goto="finish")
+        # A note may yet send this draft back, and the clinician's wording must outlive it.
+        words = f"The clinician rewrote your answer: {text}"
+        told = [NoticeEntry(kind="notice", text=words, edit=text)]
+    return Command(update={"trace": told, "draft": {**draft, "reviewed": True}}, goto="finish")
 
 
 def _wait(request: Request, read: Callable[[Any, Request], T]) -> T:
@@ -120,6 +140,11 @@ def _wait(request: Request, read: Callable[[Any, Request], T]) -> T:
             asked = {**request, "error": str(error)}
 
 
-def _note(state: State, text: str) -> NoteEntry:
+async def _notes_with(reply: str, state: State, runtime: Runtime[RunOptions]) -> list[NoteEntry]:
+    """The reply comes after the notes that were sent before it, since what is later prevails."""
+    trace, round = [*state["trace"], *state["afterword"]], state["round"] + 1
+    waiting = (await check_mail(runtime)).unread(trace, round)
+    for note in waiting:
+        announce(runtime, state["agent"], "note", note["text"], key=note["key"])
     key = f"reply-{len(state['trace'])}-{len(state['afterword'])}"
-    return NoteEntry(kind="note", text=text, round=state["round"] + 1, key=key)
+    return [*waiting, NoteEntry(kind="note", text=reply, round=round, key=key)]

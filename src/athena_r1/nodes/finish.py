@@ -6,7 +6,6 @@ from langgraph.runtime import Runtime
 from langgraph.types import Command
 
 from athena_r1.core.options import RunOptions
-from athena_r1.core.trace import NoticeEntry
 from athena_r1.nodes.inbox import check_mail
 from athena_r1.nodes.state import State
 
@@ -18,13 +17,5 @@ async def finish(state: State, runtime: Runtime[RunOptions]) -> Command[Next]:
     if mail.pause:
         return Command(goto="finish")
     if mail.unread(state["trace"], state["round"]):
-        return Command(update={"draft": None, "trace": _edit_in(state)}, goto="think")
+        return Command(update={"draft": None}, goto="think")
     return Command(goto="report" if state["agent"]["level"] else "verify")
-
-
-def _edit_in(state: State) -> list[NoticeEntry]:
-    """The clinician's own wording must outlive the draft that held it."""
-    draft = state["draft"]
-    if draft is None or not draft.get("edited"):
-        return []
-    return [NoticeEntry(kind="notice", text=f"The clinician rewrote your answer: {draft['text']}")]

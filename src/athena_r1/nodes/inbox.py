@@ -5,6 +5,7 @@ import time
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, cast
 
 from langgraph.runtime import Runtime
 from langgraph.store.base import BaseStore
@@ -12,7 +13,7 @@ from langgraph.store.base import BaseStore
 from athena_r1.core.errors import InputError
 from athena_r1.core.ledger import notes_in
 from athena_r1.core.options import RunOptions
-from athena_r1.core.trace import Entry, NoteEntry
+from athena_r1.core.trace import Correction, Entry, NoteEntry
 from athena_r1.nodes.runtime import thread_of
 
 MAX_NOTES = 200
@@ -21,15 +22,15 @@ _PAUSE = "pause"
 
 @dataclass(frozen=True)
 class Mail:
-    notes: dict[str, str]  # by key, oldest first
+    notes: dict[str, dict[str, Any]]  # by key, oldest first: the text, and any correction
     pause: bool = False
 
     def unread(self, trace: Sequence[Entry], round: int) -> list[NoteEntry]:
         """The notes that this agent's trace lacks. Reading leaves them for the other agents."""
         heard = {note["key"] for note in notes_in(trace)} if self.notes else set()
         return [
-            NoteEntry(kind="note", text=text, round=round, key=key)
-            for key, text in self.notes.items()
+            cast(NoteEntry, {**note, "kind": "note", "round": round, "key": key})
+            for key, note in self.notes.items()
             if key not in heard
         ]
 
@@ -44,13 +45,14 @@ class Inbox:
         items = await self._store.asearch(self._namespace, limit=2 * MAX_NOTES)
         values = {item.key: item.value for item in sorted(items, key=lambda item: item.key)}
         pause = values.pop(_PAUSE, None) is not None
-        return Mail({key: value["text"] for key, value in values.items()}, pause)
+        return Mail(values, pause)
 
-    async def add_note(self, text: str) -> None:
+    async def add_note(self, text: str, correction: Correction | None = None) -> None:
         if len((await self.read()).notes) >= MAX_NOTES:
             raise InputError(f"A thread holds at most {MAX_NOTES} notes. Start a new one.")
         key = f"{time.time_ns():020}-{uuid.uuid4().hex[:8]}"
-        await self._store.aput(self._namespace, key, {"text": text}, index=False)
+        note = {"text": text, "correction": correction} if correction else {"text": text}
+        await self._store.aput(self._namespace, key, note, index=False)
 
     async def ask_to_pause(self) -> None:
         await self._store.aput(self._namespace, _PAUSE, {}, index=False)

@@ -41,6 +41,7 @@ async def integrate(state: State, runtime: Runtime[RunOptions]) -> Command[Next]
                 id=call["id"],
                 arguments=call["arguments"],
                 status=result["status"],
+                rejected=result.get("rejected", False),
                 evidence=[item["id"] for item in result["evidence"]],
             )
 

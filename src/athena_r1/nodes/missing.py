@@ -18,11 +18,11 @@ def still_missing(trace: Sequence[Entry]) -> list[MissingFact]:
             called_at = at
         elif entry["kind"] == "result":
             wanted = entry.get("missing", [])
-            missing += [one for one in wanted if not _was_given(one["fact"], trace, called_at)]
+            missing += [one for one in wanted if not was_given(one["fact"], trace, called_at)]
     return missing
 
 
-def _was_given(fact: str, trace: Sequence[Entry], since: int) -> bool:
+def was_given(fact: str, trace: Sequence[Entry], since: int) -> bool:
     if not any(entry["kind"] == "note" for entry in trace[since:]):
         return False
     before, now = (patient_in(part, known_drugs) for part in (trace[:since], trace))

@@ -1,5 +1,6 @@
 """What the clinician is asked and may answer, in the shape that agent-chat-ui renders."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal
 
@@ -8,9 +9,14 @@ from pydantic import BaseModel, Field, JsonValue, TypeAdapter, ValidationError
 from athena_r1.core.errors import InputError
 from athena_r1.core.text import checked_note, checked_text
 from athena_r1.core.trace import ASK_CLINICIAN
+from athena_r1.evidence.patient.values import text_of
 
 FINAL_ANSWER = "final_answer"
 _MAX_ANSWER_CHARACTERS = 100_000
+_WRITTEN_AGAIN = (
+    "This is not your edit: a note came that had not been heard, so the answer was written again."
+)
+_DOES_NOT_KNOW = re.compile(r"(?i)\b(?:unknown|unsure|no idea|(?:not|n['’]?t) (?:know|sure|have))")
 
 Request = dict[str, Any]
 
@@ -42,6 +48,14 @@ def review_request(actions: Sequence[Action], description: str) -> Request:
     return _request("review", None, actions, description, ["approve", "edit", "reject"])
 
 
+def answer_request(text: str, preview: str, earlier_edit: str | None) -> Request:
+    action = Action(name=FINAL_ANSWER, args={"answer": text})
+    if earlier_edit is None:
+        return review_request([action], preview)
+    request = review_request([action], f"{_WRITTEN_AGAIN}\n\n{preview}")
+    return request | {"remark": _WRITTEN_AGAIN, "edit": earlier_edit}
+
+
 def question_request(question: str) -> Request:
     """A client that has only review buttons replies by editing `reply`; rejecting is "unknown"."""
     # agent-chat-ui's card shows only the arguments.
@@ -56,6 +70,10 @@ def read_reply(response: Any, request: Request) -> str:
     if isinstance(decision, Edit):
         return checked_note(decision.edited_action.args.get("reply"))
     return "unknown"
+
+
+def is_unknown(reply: str) -> bool:
+    return not text_of(reply) or bool(_DOES_NOT_KNOW.search(reply))
 
 
 def read_decisions(response: Any, request: Request) -> list[Decision]:

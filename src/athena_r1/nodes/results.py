@@ -1,11 +1,13 @@
 """Results as they enter the trace."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import cast
 
+from athena_r1.core.blocks import shortened
 from athena_r1.core.records import Gap, ToolCall, ToolResult, ToolSpec, tool_result
-from athena_r1.core.trace import ResultEntry
+from athena_r1.core.trace import CALL_AGENT, ResultEntry
 from athena_r1.nodes.state import Arrival, Update
 
 
@@ -15,9 +17,15 @@ def result_entry(call: ToolCall, result: ToolResult, tools: Sequence[ToolSpec] =
 
 def not_run(call: ToolCall, because: str) -> ResultEntry:
     """The result of a call that was never completed, so that it cannot read as "nothing found"."""
-    what = f"{describe(call)} was not completed, because {because}."
-    gap = Gap(what=what, why="not_checked")
-    return result_entry(call, tool_result("unavailable", f"not_checked: {what}", gaps=[gap]))
+    outcome = f"was not completed, because {because}."
+    gap = Gap(what=f"The step “{in_words(call)}” {outcome}", why="not_checked")
+    content = f"not_checked: {describe(call)} {outcome}"
+    return result_entry(call, tool_result("unavailable", content, gaps=[gap]))
+
+
+def rejected(call: ToolCall) -> ResultEntry:
+    result = not_run(call, "the clinician rejected it")
+    return {**result, "rejected": True, "gaps": [{**result["gaps"][0], "rejected": in_words(call)}]}
 
 
 def tools_that_ran(results: Sequence[ResultEntry]) -> list[str]:
@@ -29,6 +37,24 @@ def tools_that_ran(results: Sequence[ResultEntry]) -> list[str]:
 def describe(call: ToolCall) -> str:
     arguments = json.dumps(call["arguments"], ensure_ascii=False)
     return f"{call['name']} {arguments[:200]}"
+
+
+def in_words(call: ToolCall) -> str:
+    """For a reader: "boxed warning (metformin)"."""
+    name = "branch" if call["name"] == CALL_AGENT else tool_words(call["name"])
+    about = shortened(", ".join(_values_in(call["arguments"])), 200)
+    return f"{name} ({about})" if about else name
+
+
+def tool_words(tool: str) -> str:
+    return re.sub(r"^FDA_(?:get_)?|(?:_info\w*?)?_by_drug_names?$", "", tool).replace("_", " ")
+
+
+def _values_in(given: object) -> list[str]:
+    if isinstance(given, dict | list):
+        parts = given.values() if isinstance(given, dict) else given
+        return [value for part in parts for value in _values_in(part)]
+    return [] if given is None else [str(given)]
 
 
 def arriving(result: ResultEntry) -> Update:

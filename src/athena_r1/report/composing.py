@@ -26,6 +26,7 @@ from athena_r1.evidence.review.summary import findings_shown
 from athena_r1.nodes import claims
 from athena_r1.nodes.composing import failed_statements, outside_label
 from athena_r1.nodes.objections import for_the_reader, objections_to, with_objections
+from athena_r1.nodes.results import tool_words
 from athena_r1.nodes.written import Marked
 from athena_r1.report.dossier import Dossier
 from athena_r1.report.drafting import HEADINGS, Draft
@@ -181,7 +182,7 @@ def _is_only_for_a_class(name: str, dossier: Dossier) -> bool:
 def _looked_up(dossier: Dossier) -> list[Block]:
     read: dict[str, dict[str, None]] = {}
     for item in dossier.ledger.evidence.values():
-        place = section_title(item["section"]) if item["section"] else _tool_words(item["tool"])
+        place = section_title(item["section"]) if item["section"] else tool_words(item["tool"])
         read.setdefault(item["drug"] or item["source"], {})[place] = None
     if not read:
         return [notice("", "No model reasoned about this case, and no passage could be read.")]
@@ -191,10 +192,6 @@ def _looked_up(dossier: Dossier) -> list[Block]:
         lines.append(f"Read only to learn which drugs a class holds: {'; '.join(aside)}")
     opening = "No model reasoned about this case. Code chose the passages above, out of these:"
     return [notice("", opening), listing("", lines)]
-
-
-def _tool_words(tool: str) -> str:
-    return re.sub(r"^FDA_(?:get_)?|(?:_info\w*?)?_by_drug_names?$", "", tool).replace("_", " ")
 
 
 def _unconfirmed(dossier: Dossier) -> list[Listing]:
@@ -213,7 +210,7 @@ def _caveats(dossier: Dossier, draft: Draft | None) -> Iterator[Block]:
         yield notice(
             "The model's text was cut off", "It reached max_new_tokens, and is incomplete."
         )
-    if result.status == "insufficient_evidence":
+    if result.status == "insufficient_evidence" and not result.rejected:
         yield notice("The evidence did not settle the question")
     yield from _listed(
         "In the run's answer, the sources contradict",

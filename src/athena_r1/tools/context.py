@@ -1,9 +1,10 @@
 """What a tool of ours is given besides its arguments."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, cast
 
+from athena_r1.core.ledger import PlacedCorrection
 from athena_r1.evidence.patient import Patient, with_case
 from athena_r1.evidence.question import Question, read_question
 from athena_r1.evidence.source import LabelSource
@@ -20,10 +21,12 @@ class CallContext:
     # The two parts that `question` is made of, for a tool that needs the patient as data.
     said: str = ""
     record: dict[str, Any] | None = None
+    corrections: Sequence[PlacedCorrection] = ()
     encoder: Callable[[], "Encode | None"] = lambda: None  # loads the model that compares meanings
 
     def patient(self, source: LabelSource) -> Patient:
-        return with_case(cast(Patient | None, self.record), self._words, source.mentions)
+        record = cast(Patient | None, self.record)
+        return with_case(record, self._words, source.mentions, corrections=self.corrections)
 
     def asked(self, source: LabelSource) -> Question | None:
         return read_question(self._words, self.patient(source)) if self.question.strip() else None

@@ -5,6 +5,7 @@ import time
 from asyncio import wrap_future
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
@@ -16,7 +17,8 @@ from athena_r1.core.blocks import Block
 from athena_r1.core.errors import ThreadStateError
 from athena_r1.core.events import OPENING, RoundEvent
 from athena_r1.core.options import RunOptions
-from athena_r1.service import reporting, viewing
+from athena_r1.evidence.patient.record import Status
+from athena_r1.service import reporting, steering, viewing
 from athena_r1.service.streams import Start
 from athena_r1.web import sse
 from athena_r1.web.caller import Call, Caller
@@ -46,6 +48,12 @@ class Question(_Body):
 
 class NewNote(_Body):
     text: str
+
+
+class NewCorrection(_Body):
+    fact: str = Field(description="The id of one of the `facts` of the thread's case.")
+    value: str | None = Field(description="What is right, as you would write it. Null removes it.")
+    status: Status | None = Field(None, description="Of a medicine, allergy or condition.")
 
 
 class Resumption(_Body):
@@ -113,6 +121,22 @@ async def events(
 async def note(thread: Thread, body: NewNote, call: Caller) -> None:
     """Tell a running or paused consult something."""
     await wrap_future(call.service.note(thread, body.text))
+
+
+@router.get("/{thread_id}/case")
+async def case(thread: Thread, call: Caller) -> steering.CaseView:
+    """The patient and the notes as they stand now, also while the thread runs or waits."""
+    return await wrap_future(steering.case(call.service, thread))
+
+
+@router.post("/{thread_id}/corrections", status_code=204)
+async def correct(thread: Thread, body: NewCorrection, call: Caller) -> None:
+    """Change or remove one fact. It is heard as a note is; a finished consult answers again."""
+    sent = steering.correct(call.service, thread, body.fact, body.value, body.status)
+    if await wrap_future(sent):
+        # If it cannot start now, the thread is left paused with the correction waiting.
+        with suppress(HTTPException, ThreadStateError):
+            await _launch(call, thread, call.service.resume(thread, drafts=True))
 
 
 @router.post("/{thread_id}/pause", status_code=204)

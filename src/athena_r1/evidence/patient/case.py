@@ -1,16 +1,24 @@
 """The patient with what the question and the clinician's notes add. What is said later prevails."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from datetime import date
-from typing import Any, Final, Literal, cast
+from typing import Any, Literal, cast
 
-from athena_r1.core.ledger import NEXT_TURN
+from athena_r1.core.ledger import NEXT_TURN, PlacedCorrection
+from athena_r1.core.trace import Correction
 from athena_r1.evidence.patient.chart import Chart
-from athena_r1.evidence.patient.medicines import FindMentions, is_dosed, share_a_route, substances
+from athena_r1.evidence.patient.coding import concept_ids
+from athena_r1.evidence.patient.medicines import (
+    FindMentions,
+    drugs_in,
+    is_dosed,
+    share_a_route,
+    substances,
+)
 from athena_r1.evidence.patient.migration import upgraded
 from athena_r1.evidence.patient.prose import read_prose
-from athena_r1.evidence.patient.record import Flag, Lab, Patient, blank_patient
+from athena_r1.evidence.patient.record import LISTS, Flag, Lab, Patient, blank_patient
 from athena_r1.evidence.patient.review import distinct, finish
 from athena_r1.evidence.patient.showing import lab_words
 from athena_r1.evidence.patient.values import shown
@@ -18,7 +26,6 @@ from athena_r1.evidence.patient.values import shown
 _Kind = Literal["conditions", "allergies", "medicines"]
 _Entry = Mapping[str, Any]  # a condition, an allergy or an order
 
-_LISTS: Final = ("conditions", "allergies", "medicines")
 _DETAILS = ("grade", "qualifiers", "dose", "times_a_day", "stopped_days_ago")
 _SINGLE = {
     "age": "age",
@@ -32,14 +39,33 @@ _SINGLE = {
 
 
 def with_case(
-    patient: Patient | None, case: str, find_mentions: FindMentions, today: date | None = None
+    patient: Patient | None,
+    case: str,
+    find_mentions: FindMentions,
+    today: date | None = None,
+    corrections: Sequence[PlacedCorrection] = (),
 ) -> Patient:
     """`case` is the question, then each note after NEXT_TURN. `patient` is not changed."""
     record = upgraded(patient, find_mentions) if patient else blank_patient()
-    merged = deepcopy(record)
-    for line in filter(str.strip, case.split(NEXT_TURN)):
-        chart = Chart(today or date.today(), find_mentions, "case")
-        chart.has_patient = patient is not None or merged["age"] is not None
+    merged, record = deepcopy(record), deepcopy(record) if corrections else record
+    read, today = 0, today or date.today()
+    for placed in corrections:
+        words, read = case[read : placed["after"]], placed["after"]
+        _add_words(merged, words, patient is not None, find_mentions, today)
+        _correct(merged, placed["correction"])
+        _correct(record, placed["correction"])  # or it would be flagged as differing from that
+    _add_words(merged, case[read:], patient is not None, find_mentions, today)
+    _flag_changes(merged, record)
+    merged["flags"] = distinct(merged["flags"])
+    return merged
+
+
+def _add_words(
+    merged: Patient, words: str, has_patient: bool, find_mentions: FindMentions, today: date
+) -> None:
+    for line in filter(str.strip, words.split(NEXT_TURN)):
+        chart = Chart(today, find_mentions, "case")
+        chart.has_patient = has_patient or merged["age"] is not None
         chart.patient["unread"] += read_prose(chart, line)
         said = finish(chart)
         if chart.sex_is_implied and merged["sex"]:
@@ -49,7 +75,7 @@ def with_case(
             said["sex"] = None
         _merge_single(merged, said)
         _merge_labs(merged, said)
-        for kind in _LISTS:
+        for kind in LISTS:
             _merge_entries(merged, kind, said[kind])
         _merge_no_allergies(merged, said)
         # A later "I meant Paxlovid" settles an earlier slip.
@@ -61,9 +87,62 @@ def with_case(
         merged["unrecognised"] = distinct([*unsettled, *said["unrecognised"]])
         merged["flags"] += said["flags"]
         merged["unread"] = distinct([*said["unread"], *merged["unread"]])
-    _flag_changes(merged, record)
-    merged["flags"] = distinct(merged["flags"])
-    return merged
+        if "removed" in merged:
+            again = {*concept_ids(line), *_names_in(said)}
+            merged["removed"] = [name for name in merged["removed"] if name not in again]
+
+
+def _correct(patient: Patient, correction: Correction) -> None:
+    kind, was, fields = correction["kind"], correction["was"], cast(dict[str, Any], patient)
+    now = cast(Patient, blank_patient() | deepcopy(correction["now"]))
+    before = _names_in(patient)
+    if kind == "labs":  # a new value also settles two that disagree
+        rivals = [lab for lab in patient["labs"] if lab["name"] == was["name"]]
+        wrong = [lab for lab in rivals if now["labs"] or lab["value"] == was["value"]]
+        patient["labs"] = [lab for lab in patient["labs"] if lab not in wrong]
+    elif kind in LISTS:
+        _remove(fields[kind], was)
+    else:
+        fields[kind] = blank_patient().get(kind)
+    if kind == "pregnancy":
+        _forget_gestation(patient)
+    _merge_single(patient, now)
+    for name in (*LISTS, "labs"):
+        fields[name] += now.get(name)
+    _merge_no_allergies(patient, now)
+
+    if kind == "medicines":
+        slips = [one for one in patient["unrecognised"] if not was["name"].startswith(one["word"])]
+        patient["unrecognised"] = slips + now["unrecognised"]
+    name = was["name"] if isinstance(was, dict) else kind.partition("_")[0]
+    changed = Flag(kind="corrected", text=f"Corrected: {correction['words']}", about=[])
+    patient["flags"] = [*_without(name, patient["flags"]), *now["flags"], changed]
+    patient["removed"] = sorted({*patient.get("removed", ()), *before} - _names_in(patient))
+
+
+def _remove(entries: list[_Entry], was: _Entry) -> None:
+    """An entry that was read from words differs a little from one reader of names to another."""
+    alike = [one for one in entries if _is_same(one, was) and one["status"] == was["status"]]
+    alike.sort(key=lambda one: (one != was, one.get("given") != was.get("given")))
+    if alike:
+        entries.remove(alike[0])
+
+
+def _without(name: str, flags: Sequence[Flag]) -> Iterator[Flag]:
+    """A doubt about this fact alone is settled by its correction."""
+    for flag in flags:
+        rest = [about for about in flag["about"] if about.casefold() != name.casefold()]
+        if rest or not flag["about"]:
+            yield {**flag, "about": rest}
+
+
+def _names_in(patient: Patient) -> set[str]:
+    """The concepts and ingredients by which words could name the patient's facts."""
+    names = {state for state in ("pregnancy", "lactation") if patient.get(state)}
+    for entry in cast(list[_Entry], [entry for kind in LISTS for entry in patient[kind]]):
+        names.update(entry.get("ingredients", ()), entry.get("reaction_concepts", ()))
+        names.update(entry.get("concepts", ()), (drug.key for drug in drugs_in(entry["name"])))
+    return names
 
 
 def under_record(said: Patient, record: Patient) -> Patient:
@@ -91,12 +170,16 @@ def _changed(patient: Patient, what: str, said: object, recorded: object) -> Non
     patient["flags"].append(Flag(kind="changed", text=text, about=[what]))
 
 
+def _forget_gestation(patient: Patient) -> None:
+    patient["gestation_weeks"] = None
+    patient["conditions"] = [
+        c for c in patient["conditions"] if not c["name"].endswith(" trimester")
+    ]
+
+
 def _merge_single(patient: Patient, said: Patient) -> None:
     if said["pregnancy"] == "denied":
-        patient["gestation_weeks"] = None
-        patient["conditions"] = [
-            c for c in patient["conditions"] if not c["name"].endswith(" trimester")
-        ]
+        _forget_gestation(patient)
     if patient["pregnancy"] == "present" and said["pregnancy"] in ("past", "someone_else"):
         said["pregnancy"] = None
     cast(dict[str, Any], patient).update(

@@ -1,12 +1,13 @@
 """What is known of a patient, as plain data that holds no name or identifier."""
 
-from typing import Literal, NotRequired
+from typing import Final, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
 from athena_r1.evidence.vocabulary.grades import Scale
 
 FORMAT = 2
+LISTS: Final = ("conditions", "allergies", "medicines")
 
 Status = Literal["present", "denied", "past", "proposed", "someone_else"]
 Origin = Literal["record", "case"]  # "case" is the question with the clinician's notes
@@ -23,6 +24,7 @@ FlagKind = Literal[
     "unknown_unit",
     "ambiguous",
     "changed",
+    "corrected",
     "second_reader",
 ]
 
@@ -138,6 +140,8 @@ class Patient(TypedDict):
     flags: list[Flag]
     unread: list[Unread]
     unrecognised: list[Unrecognised]
+    # Concepts and ingredients that the clinician took out, and the question's words still name.
+    removed: NotRequired[list[str]]
 
 
 def blank_patient() -> Patient:

@@ -1,7 +1,8 @@
 """The patient in words: for a model, and for the reader who must check what was understood."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 from athena_r1.core.blocks import Facts, Understood
 from athena_r1.core.markdown import as_markdown
@@ -30,6 +31,8 @@ _CAUTIONS = {
     "stale_value": "old",
     "implausible": "doubtful",
 }
+_MEDICINE_GROUPS = {"present": "Medicines", "proposed": "Asked about or proposed"}
+_OTHER_MEDICINES = "Other medicines"
 _MOST_UNREAD = 12
 _MOST_LABS = 10
 
@@ -63,11 +66,9 @@ def shown_back(patient: Patient) -> str:
 
 def understood_block(patient: Patient) -> list[Understood]:
     """No block if nothing is known of the patient."""
-    medicines = patient["medicines"]
     groups = {
-        "Medicines": [m for m in medicines if m["status"] == "present"],
-        "Asked about or proposed": [m for m in medicines if m["status"] == "proposed"],
-        "Other medicines": [m for m in medicines if m["status"] not in ("present", "proposed")],
+        title: [m for m in patient["medicines"] if medicine_group(m) == title]
+        for title in (*_MEDICINE_GROUPS.values(), _OTHER_MEDICINES)
     }
     places = (f'"{p["words"]}"' if "words" in p else p["where"] for p in patient["unread"])
     unread = list(dict.fromkeys(places))
@@ -84,6 +85,21 @@ def understood_block(patient: Patient) -> list[Understood]:
     flags = [flag["text"] for flag in patient["flags"]]
     block = Understood(kind="understood", groups=facts, flags=flags, unread=unread)
     return [block] if facts or flags or unread else []
+
+
+def medicine_group(medicine: Medicine) -> str:
+    return _MEDICINE_GROUPS.get(medicine["status"], _OTHER_MEDICINES)
+
+
+def entry_words(kind: str, entry: Any) -> str:
+    """One entry of the patient's list of this kind."""
+    words: dict[str, Callable[[Any], str]] = {
+        "conditions": _condition_words,
+        "allergies": _allergy_words,
+        "medicines": _order_as_read,
+        "labs": lab_words,
+    }
+    return words[kind](entry)
 
 
 def short_name(medicine: Medicine) -> str:
@@ -125,8 +141,14 @@ def _age_words(years: float) -> str:
 
 
 def _person(patient: Patient) -> str:
+    facts = person_facts(patient)
+    who = " ".join(facts.pop(kind) for kind in ("age", "sex") if kind in facts)
+    return "; ".join(filter(None, [who, *facts.values()]))
+
+
+def person_facts(patient: Patient) -> dict[str, str]:
+    """The words for each single fact that is known, by its field."""
     age, weeks = patient["age"], patient["gestation_weeks"]
-    who = " ".join(filter(None, [_age_words(age) if age is not None else "", patient["sex"]]))
     states: dict[Status, str] = {
         "present": "{}",
         "denied": "not {}",
@@ -139,14 +161,17 @@ def _person(patient: Patient) -> str:
         if weeks and patient["pregnancy"] == "present"
         else "pregnant"
     )
-    parts = [
-        who,
-        f"weight {shown(patient['weight_kg'])} kg" if patient["weight_kg"] else "",
-        f"height {shown(patient['height_cm'])} cm" if patient["height_cm"] else "",
-        states[patient["pregnancy"]].format(pregnant) if patient["pregnancy"] else "",
-        states[patient["lactation"]].format("breastfeeding") if patient["lactation"] else "",
-    ]
-    return "; ".join(filter(None, parts))
+    words = {
+        "age": _age_words(age) if age is not None else "",
+        "sex": patient["sex"],
+        "weight_kg": f"weight {shown(patient['weight_kg'])} kg" if patient["weight_kg"] else "",
+        "height_cm": f"height {shown(patient['height_cm'])} cm" if patient["height_cm"] else "",
+        "pregnancy": states[patient["pregnancy"]].format(pregnant) if patient["pregnancy"] else "",
+        "lactation": states[patient["lactation"]].format("breastfeeding")
+        if patient["lactation"]
+        else "",
+    }
+    return {kind: text for kind, text in words.items() if text}
 
 
 def _condition_words(condition: Condition) -> str:

@@ -57,6 +57,8 @@ def keywords_of(patient: Patient, text: str) -> tuple[Keyword, ...]:
     found = {one.concept: replace(one, is_stated=True) for one in _of_the_patient(patient)}
     for one in reversed(keywords_in(text)):
         known = found.get(one.concept)
+        if known is None and one.concept.key in patient.get("removed", ()):
+            continue
         if known is None or not known.is_stated:
             found[one.concept] = one
         else:

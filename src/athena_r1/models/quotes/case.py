@@ -62,10 +62,11 @@ class Case:
         if not (drugs or wants_list):
             subjects = _members(turn)
         follow_up = [question] if len(turn) < len(trace) and not is_review else []
+        notes = [note["text"] for note in notes_in(turn) if "correction" not in note]
         return cls(
             asked=read_question(question),
             said=read_question(said, patient),
-            concerns=[*map(read_question, [*follow_up, *(n["text"] for n in notes_in(turn))])],
+            concerns=[*map(read_question, [*follow_up, *notes])],
             task=task,
             patient=patient,
             drugs=drugs,
@@ -141,6 +142,8 @@ def _in_play(text: str, mentions: Sequence[Mention], patient: Patient) -> list[M
     allergens |= {ingredients(name) for name, is_own in own.items() if not is_own}
     allergens -= {ingredients(name) for name, is_own in own.items() if is_own}
     foods = {fact.start for fact in keywords_in(text) if fact.kind == "substance"}
+    removed = set(patient.get("removed", ()))
+    mentions = [m for m in mentions if not (m.ingredients and removed.issuperset(m.ingredients))]
     return [
         mention
         for mention in mentions

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
-from athena_r1.core.blocks import LONGEST_BOTTOM_LINE, Notice, notice
+from athena_r1.core.blocks import LONGEST_BOTTOM_LINE, REJECTED, Notice, notice
 from athena_r1.core.ledger import Ledger
 from athena_r1.core.markdown import notice_words
 from athena_r1.core.records import Decision, Extract
@@ -146,6 +146,8 @@ def _undosed_condition(case: Case, ledger: Ledger) -> str:
 
 def _unread(case: Case, results: Sequence[ResultEntry], ledger: Ledger) -> Iterator[Notice]:
     """A drug that the question is about, and whose label could not be read."""
+    if any(result.get("rejected") for result in results if _is_needed(result, case, ledger)):
+        yield notice(REJECTED, "Look-ups that this needs were not made, so it is still open.")
     for status, title in _WHY_UNREAD.items():
         failed = {_drug_of(result) for result in results if _outcome(result) == status}
         unread = [drug for drug in case.subjects if drug in failed]
@@ -157,8 +159,12 @@ def _unread(case: Case, results: Sequence[ResultEntry], ledger: Ledger) -> Itera
             yield notice(title, f"No label was read for {', '.join(unread)}.{rest}", names=unread)
 
 
+def _is_needed(result: ResultEntry, case: Case, ledger: Ledger) -> bool:
+    return _drug_of(result) in case.subjects or not ledger.evidence
+
+
 def _outcome(result: ResultEntry) -> str:
-    """A call that was rejected or stopped is `unavailable` too, though no source failed."""
+    """A call that was stopped is `unavailable` too, though no source failed."""
     was_not_run = {gap["why"] for gap in result["gaps"]} == {"not_checked"}
     return "not_checked" if result["status"] == "unavailable" and was_not_run else result["status"]
 

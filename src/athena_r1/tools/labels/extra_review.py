@@ -1,7 +1,7 @@
 """The tool that checks a patient's medicines against the patient and against each other."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Unpack, cast
+from typing import Unpack
 
 from athena_r1.core.errors import SourceUnavailableError
 from athena_r1.core.records import (
@@ -17,7 +17,7 @@ from athena_r1.core.records import (
 )
 from athena_r1.core.trace import REVIEW_MEDICINES
 from athena_r1.evidence.missing_facts import missing_facts
-from athena_r1.evidence.patient import Patient, describe, with_case
+from athena_r1.evidence.patient import Patient, describe
 from athena_r1.evidence.provisions.memberships import Membership
 from athena_r1.evidence.question import Question, read_question
 from athena_r1.evidence.review.advice import Advice
@@ -38,7 +38,7 @@ def review_medicines(
     further: Sequence[str], source: LabelSource, context: CallContext
 ) -> ToolResult:
     said = context.said or context.question
-    patient = with_case(cast(Patient | None, context.record), said, source.mentions)
+    patient = context.patient(source)
     orders = orders_in_play(patient, further)
     if problem := _problem(patient, len(orders), any(o["dose"] for o in orders)):
         refused = [Gap(what=f"No review: {problem}", why="not_checked")] * (
