@@ -15,6 +15,7 @@ from athena_r1.core.blocks import (
     Notice,
     Sources,
     cited_by,
+    notice,
     plain,
     shortened,
     unchecked,
@@ -25,6 +26,7 @@ from athena_r1.evidence import citation
 from athena_r1.evidence.review.summary import finding_words
 
 NEVER_CHECKED = "Guidelines, recalls and market status were not checked."
+LEFT_OPEN = notice(REJECTED, "Look-ups that the question needs were not made, so it is still open.")
 
 _TITLES: dict[GapReason, str] = {
     "unavailable": "Source unavailable",
@@ -58,6 +60,8 @@ class Frame:
         if line is None and warnings and (first := warnings[0])["kind"] == "notice":
             line = _as_bottom_line(first)
             warnings = warnings[len(notice_words(first)) <= room :]
+        if line is None and not rest and any("rejected" in gap for gap in self.gaps):
+            line = _as_bottom_line(LEFT_OPEN)
         line = _within(line or citation.bottom_line(_NO_CONCLUSION if rest else _NOTHING), room)
         line = _with_the_worst(line, self.serious, room)
 

@@ -16,7 +16,7 @@ _MAX_ANSWER_CHARACTERS = 100_000
 _WRITTEN_AGAIN = (
     "This is not your edit: a note came that had not been heard, so the answer was written again."
 )
-_DOES_NOT_KNOW = re.compile(r"(?i)\b(?:unknown|unsure|no idea|(?:not|n['’]?t) (?:know|sure|have))")
+_DOES_NOT_KNOW = re.compile(r"(?i)unknown|unsure|no idea|n[o'’]?t (?:know|sure|have)")
 
 Request = dict[str, Any]
 

@@ -10,12 +10,15 @@ from typing import Any, cast
 from athena_r1.core.errors import InputError
 from athena_r1.core.trace import Correction
 from athena_r1.evidence.patient.chart import LONGEST_ITEM, Chart
+from athena_r1.evidence.patient.coding import concept_ids
 from athena_r1.evidence.patient.fields import read_field
 from athena_r1.evidence.patient.medicines import FindMentions
+from athena_r1.evidence.patient.prose.results import results_in
 from athena_r1.evidence.patient.record import LISTS, Patient, Status, blank_patient
 from athena_r1.evidence.patient.review import finish
 from athena_r1.evidence.patient.showing import entry_words, medicine_group, person_facts
 from athena_r1.evidence.patient.values import shown
+from athena_r1.evidence.vocabulary.conditions import concepts_in
 
 # The key under which a patient's file would give each, and the unit of a bare number.
 _FIELDS = {
@@ -132,10 +135,23 @@ def _read(
         like = _EXAMPLES.get(fact.kind, f"a number, in {unit} unless you give a unit")
         reasons = [flag["text"] for flag in read["flags"]] or ["That was not understood."]
         raise InputError(f"{' '.join(reasons)} Write it like this: {like}.")
+    if fact.kind in ("medicines", "allergies") and _has_another_fact(typed, fact, read):
+        raise InputError("That holds another kind of fact too. Send that one as a note.")
     if fact.kind in LISTS:
         for entry in cast(list[dict[str, Any]], now.get(fact.kind, [])):
             _keep_standing(entry, was, status or was["status"])
     return now
+
+
+def _has_another_fact(typed: str, fact: Fact, read: Patient) -> bool:
+    """The readers of an order and of an allergy pass over what is no part of one."""
+    held = {
+        *concept_ids(fact.value),
+        *(id for one in read["medicines"] for id in (*one["purpose"], *concept_ids(one["name"]))),
+        *(id for one in read["allergies"] for id in (*one["concepts"], *one["reaction_concepts"])),
+    }
+    named = (one for one in concepts_in(typed) if one.kind in ("condition", "factor"))
+    return bool(results_in(typed)) or any(one.concept not in held for one in named)
 
 
 def _keep_standing(entry: dict[str, Any], was: dict[str, Any], status: Status) -> None:

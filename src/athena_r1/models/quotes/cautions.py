@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
-from athena_r1.core.blocks import LONGEST_BOTTOM_LINE, REJECTED, Notice, notice
+from athena_r1.core.blocks import LONGEST_BOTTOM_LINE, Notice, notice
 from athena_r1.core.ledger import Ledger
 from athena_r1.core.markdown import notice_words
 from athena_r1.core.records import Decision, Extract
 from athena_r1.core.trace import ResultEntry
 from athena_r1.evidence import citation
+from athena_r1.evidence.layout import LEFT_OPEN
 from athena_r1.evidence.passages import section_title
 from athena_r1.evidence.patient.showing import understood_block
 from athena_r1.evidence.ranking import RELEVANT, addresses
@@ -147,7 +148,7 @@ def _undosed_condition(case: Case, ledger: Ledger) -> str:
 def _unread(case: Case, results: Sequence[ResultEntry], ledger: Ledger) -> Iterator[Notice]:
     """A drug that the question is about, and whose label could not be read."""
     if any(result.get("rejected") for result in results if _is_needed(result, case, ledger)):
-        yield notice(REJECTED, "Look-ups that this needs were not made, so it is still open.")
+        yield LEFT_OPEN
     for status, title in _WHY_UNREAD.items():
         failed = {_drug_of(result) for result in results if _outcome(result) == status}
         unread = [drug for drug in case.subjects if drug in failed]
