@@ -1,11 +1,13 @@
 """Looking at a stored thread while any process may be running it."""
 
+from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 from athena_r1.core.blocking import off_loop
-from athena_r1.core.blocks import Block, Understood
+from athena_r1.core.blocks import Block
 from athena_r1.core.errors import SourceUnavailableError
 from athena_r1.core.events import RoundEvent
 from athena_r1.core.records import Evidence
@@ -13,7 +15,6 @@ from athena_r1.core.result import AnswerResult
 from athena_r1.core.text import checked_thread_id
 from athena_r1.evidence.passages import section_title
 from athena_r1.evidence.patient import describe, upgraded
-from athena_r1.evidence.patient.showing import understood_block
 from athena_r1.evidence.source import LabelSource
 from athena_r1.graph.records import Record
 from athena_r1.graph.runs import Runs
@@ -37,7 +38,6 @@ class ThreadView(ThreadSummary):
     options: dict[str, Any]
     error: str | None
     result: AnswerResult | None
-    understood: list[Understood]  # the patient that came with the question
 
 
 @dataclass
@@ -75,7 +75,6 @@ def view(service: Service, thread_id: str) -> Future[ThreadView]:
             updated_at=record["updated_at"],
             forked_from=record["forked_from"],
             patient=await off_loop(describe, patient) if patient else None,
-            understood=await off_loop(understood_block, patient) if patient else [],
             options=record["options"],
             error=record["error"],
             result=result,
@@ -102,6 +101,33 @@ def news(
 def writing(service: Service, thread_id: str) -> Future[list[RoundEvent]]:
     """The replies under way, as far as they go. Only a running thread's are current."""
     return service.submit(lambda runs: runs.threads.journal(thread_id).writing())
+
+
+def original(service: Service, fork_id: str) -> Future[AnswerResult | None]:
+    """The answer that a fork's original gave to the same question, whatever it was asked since."""
+
+    async def look(runs: Runs) -> AnswerResult | None:
+        if not (origin := (await runs.threads.records.get(fork_id))["forked_from"]):
+            return None
+        own, theirs = [
+            _by_question(await runs.threads.journal(t).read()) for t in (fork_id, origin)
+        ]
+        # A fork starts with a copy of its original's events, so their questions count alike.
+        answers = [
+            event.metadata["result"]
+            for ours, events in zip(own, theirs, strict=False)
+            if any(event.metadata.get("forked_from") == origin for event in ours)
+            for event in events
+            if event.type == "final_answer" and not event.agent_level
+        ]
+        return AnswerResult(**answers[-1]) if answers else None
+
+    return service.submit(look)
+
+
+def _by_question(events: Sequence[RoundEvent]) -> list[Sequence[RoundEvent]]:
+    starts = [at for at, event in enumerate(events) if event.type == "question"]
+    return [events[start:end] for start, end in pairwise([*starts, len(events)])]
 
 
 def further(service: Service, thread_id: str) -> Future[list[Block]]:

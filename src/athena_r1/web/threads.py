@@ -17,6 +17,7 @@ from athena_r1.core.blocks import Block
 from athena_r1.core.errors import ThreadStateError
 from athena_r1.core.events import OPENING, RoundEvent
 from athena_r1.core.options import RunOptions
+from athena_r1.core.result import AnswerResult
 from athena_r1.evidence.patient.record import Status
 from athena_r1.service import reporting, steering, viewing
 from athena_r1.service.streams import Start
@@ -161,6 +162,12 @@ async def fork(thread: Thread, body: Fork, call: Caller) -> Started:
     fork_id = call.user.new_thread()
     start = call.service.fork(thread, body.round, body.note, fork_id, drafts=True)
     return await _launch(call, fork_id, start)
+
+
+@router.get("/{thread_id}/original")
+async def original(thread: Thread, call: Caller) -> AnswerResult | None:
+    """For a fork, its original's answer to the same question, if there is one."""
+    return await wrap_future(viewing.original(call.service, thread))
 
 
 @router.get("/{thread_id}/export")

@@ -16,7 +16,7 @@ from athena_r1.evidence.patient.medicines import FindMentions
 from athena_r1.evidence.patient.prose.results import results_in
 from athena_r1.evidence.patient.record import LISTS, Patient, Status, blank_patient
 from athena_r1.evidence.patient.review import finish
-from athena_r1.evidence.patient.showing import entry_words, medicine_group, person_facts
+from athena_r1.evidence.patient.showing import entry_words, is_key, medicine_group, person_facts
 from athena_r1.evidence.patient.values import shown
 from athena_r1.evidence.vocabulary.conditions import concepts_in
 
@@ -102,7 +102,7 @@ def _facts(patient: Patient) -> Iterator[tuple[Fact, Any]]:
     for order in patient["medicines"]:
         words = entry_words("medicines", order)
         yield fact("medicines", order, medicine_group(order), words, order["given"])
-    for lab in patient["labs"]:
+    for lab in sorted(patient["labs"], key=is_key, reverse=True):
         typed = f"{lab['comparator']}{shown(lab['value'])}"
         yield fact("labs", lab, "Labs", entry_words("labs", lab), typed)
 

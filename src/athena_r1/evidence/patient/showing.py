@@ -214,12 +214,16 @@ def _order_as_read(medicine: Medicine) -> str:
     return f"{_medicine_words(medicine)} ({most}{shown(daily['amount'])} {daily['unit']} a day)"
 
 
+def is_key(lab: Lab) -> bool:
+    quantity = quantities().get(lab["name"])
+    return lab["origin"] == "case" or bool(quantity and quantity.is_key)
+
+
 def _labs_as_read(labs: Sequence[Lab]) -> list[str]:
     """Of a long record, the values that dosing most often turns on, and the names of the rest."""
     if len(labs) <= _MOST_LABS:
         return _labs_by_date(labs)
-    key = {quantity.name for quantity in quantities().values() if quantity.is_key}
-    first = [lab for lab in labs if lab["name"] in key or lab["origin"] == "case"]
+    first = list(filter(is_key, labs))
     rest = ", ".join(dict.fromkeys(lab["name"] for lab in labs if lab not in first))
     return _labs_by_date(first) + ([f"also read: {rest}"] if rest else [])
 

@@ -1,7 +1,7 @@
 // An answer's blocks, drawn from their data. Only a `written` block holds Markdown.
 import { button, h, link } from "./dom.js";
 import { parse, render, slot, withoutSlots } from "./markdown.js";
-import { NOTHING, SEVERITIES, UNSETTLED, VERDICTS, badge } from "./terms.js";
+import { NOTHING, REJECTED, SEVERITIES, UNSETTLED, VERDICTS, badge } from "./terms.js";
 
 const DIALOG = { "aria-haspopup": "dialog" };
 
@@ -26,7 +26,7 @@ const KINDS = {
   listing: ({ title, lines }) => h("div.listing", title && h("h3", title), list(lines)),
   understood: (block) => h("div.understood", h("h3", "What was understood"), understood(block)),
   gaps: ({ lines }) =>
-    h("ul.gaps", lines.map(({ why, text }) => h("li.gap", h("span", badge(NOTHING[why])), h("span", text)))),
+    h("ul.gaps", lines.map(({ why, text, is_rejected }) => h("li.gap", h("span", badge(is_rejected ? REJECTED : NOTHING[why])), h("span", text)))),
   sources: ({ sources, remarks }) =>
     (sources.length || remarks.length) && h("footer.sources", sources.map(source), h("p", remarks.join(" "))),
 };
@@ -38,7 +38,7 @@ function source({ name, edition, url }) {
 }
 
 /** Flags come first, since they say which facts not to trust. */
-export function understood({ groups, flags, unread }) {
+function understood({ groups, flags, unread }) {
   return [
     flags.map((flag) => h("p.remark", flag)),
     groups.map(({ title, entries }) => [title && h("h4", title), entries.map((entry) => h("p", entry))]),

@@ -1,7 +1,7 @@
-// The box that sends a note while the run lasts and a follow-up afterwards, and the notes so far.
+// The box that sends a note while the run lasts and a follow-up afterwards.
 import { post, route } from "./api.js";
-import { $, announce, attempt, fill, h } from "./dom.js";
-import { keep, recall, remember, write } from "./drafts.js";
+import { $, announce, attempt, fill } from "./dom.js";
+import { keep, write } from "./drafts.js";
 
 const WORDING = {
   note: ["Note to this consult", "Add a fact or a concern", "Send note"],
@@ -10,11 +10,10 @@ const WORDING = {
 
 export class Notes {
   options = {}; // the thread's, which a follow-up keeps
-  #heard = [];
   #finished = false;
 
-  constructor(threadId, onFollowUp) {
-    Object.assign(this, { threadId, onFollowUp });
+  constructor(threadId, onNote, onFollowUp) {
+    Object.assign(this, { threadId, onNote, onFollowUp });
     keep($("said"), `${threadId} said`);
     $("say").onsubmit = attempt($("say-alert"), () => this.#send($("said").value.trim()));
     $("said").onkeydown = (event) => {
@@ -33,21 +32,6 @@ export class Notes {
     $("say").hidden = false;
   }
 
-  /** Every agent reports the note that it hears, so one text may come several times. */
-  hear(...texts) {
-    this.#heard = [...new Set([...this.#heard, ...texts])];
-    const unheard = this.#sent.filter((text) => !this.#heard.includes(text));
-    const lines = [
-      ...this.#heard.map((text) => h("li", text)),
-      ...unheard.map((text) => h("li.unheard", text, h("small", "Sent, not yet heard"))),
-    ];
-    fill($("notes"), lines.length && [h("h2.eyebrow", "Your notes"), h("ul.notes", lines)]);
-  }
-
-  get #sent() {
-    return recall(`${this.threadId} sent`) ?? [];
-  }
-
   async #send(text) {
     if (this.#finished) {
       await post("/threads", { question: text, thread_id: this.threadId, options: this.options });
@@ -57,8 +41,7 @@ export class Notes {
         if (error.status !== 409) throw error;
         throw new Error("The consult finished before this note arrived. Send it again as a follow-up.");
       });
-      remember(`${this.threadId} sent`, [...this.#sent, text]);
-      this.hear();
+      this.onNote();
       announce("Note sent.");
     }
     // Whatever was typed while the request was under way stays.

@@ -7,19 +7,20 @@ import { toolTitle } from "./terms.js";
 
 const FINAL_ANSWER = "final_answer";
 const CHOICES = { approve: "Approve", edit: "Edit", reject: "Reject" };
+const EDIT_IS_KEPT = "Your text is kept under Edit.";
 
 /** `resume(body)` sends the response. */
 export function pendingCard(result, resume) {
   const drafts = `${result.thread_id} pending `;
   // The request may have been answered elsewhere, and what was typed must not answer the next.
-  const request = JSON.stringify(result.pending);
+  const { id: request, remark } = result.pending;
   if (recall(`${drafts}request`) !== request) forget(drafts);
   remember(`${drafts}request`, request);
 
   const alert = alertLine();
   const sending = (body) =>
     attempt(alert, async () => {
-      await resume(body());
+      await resume({ ...body(), request_id: request });
       forget(drafts);
     });
   const build = result.pending.kind === "question" ? question : review;
@@ -28,6 +29,7 @@ export function pendingCard(result, resume) {
     "form.card.pending",
     { onsubmit: sending(body), tabindex: "-1", "aria-label": title },
     h("header", h("h2", title)),
+    remark && h("p.remark", `${remark} ${EDIT_IS_KEPT}`),
     fields,
     alert,
     h("div.row", buttons),
@@ -57,7 +59,8 @@ function review(result, drafts) {
 
 function action({ name, args, description }, result, key) {
   const isAnswer = name === FINAL_ANSWER;
-  const editors = Object.entries(args).map(([field, value]) => editor(field, value, `${key} edit ${field}`));
+  const editable = Object.entries(result.pending.edit ? { answer: result.pending.edit } : args);
+  const editors = editable.map(([field, value]) => editor(field, value, `${key} edit ${field}`));
   const reason = keep(h("input", { autocomplete: "off" }), `${key} reason`);
   const why = isAnswer ? "What should change? With no reason, the run ends unanswered." : "Reason (optional)";
   const panels = {

@@ -47,6 +47,8 @@ export const STATUSES = {
   answered: term("•", "Answered", "note"),
 };
 
+export const REJECTED = term("⊘", "Rejected by you", "open.nothing", "It was left out, so this is still open.");
+
 export const OUTCOMES = { ...NOTHING, bad_arguments: term("!", "Not run", "warn") };
 
 export function badge({ sign, label, tone }, text = label) {

@@ -1,6 +1,6 @@
 // The trace, grown one event at a time. Each sub-agent is a column inside its parent's round.
 import { count, fill, h } from "./dom.js";
-import { OUTCOMES, STATUSES, badge, toolTitle } from "./terms.js";
+import { OUTCOMES, REJECTED, STATUSES, badge, toolTitle } from "./terms.js";
 import { Writing } from "./writing.js";
 
 const DONE = { sign: "•", label: "Done", tone: "plain" };
@@ -132,10 +132,14 @@ export class Trace {
     return h("details.call", h("summary", call.title, call.state), call.body);
   }
 
-  #result(call, content, { name, arguments: given, status, evidence = [] }) {
+  #result(call, content, { name, arguments: given, status, rejected, evidence = [] }) {
     if (!call) return;
     const found = evidence.length ? count(evidence.length, "passage") : "Done";
     fill(call.title, callTitle(name, given)); // a review may have edited the call
+    if (rejected) {
+      fill(call.body, "This look-up was not made, so what it would have shown is still open.");
+      return void fill(call.state, badge(REJECTED));
+    }
     fill(call.state, status === "ok" ? badge(FOUND, found) : badge(OUTCOMES[status]));
     fill(call.body, `${name} ${JSON.stringify(given)}\n\n`, content);
   }
