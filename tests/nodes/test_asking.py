@@ -22,10 +22,22 @@ def test_an_interactive_run_asks_for_kidney_function_and_goes_on_from_the_reply(
     assert "missing_patient_fact" not in {gap["why"] for gap in result.gaps}
 
 
-def test_unknown_is_a_reply_and_is_asked_once():
+def test_a_reply_that_does_not_give_the_fact_is_asked_for_once_more():
     with quoting() as agent:
         waiting = agent.answer(NO_KIDNEY_FUNCTION, interactive=True)
-        result = agent.resume(waiting.thread_id, reply="Unknown")
+        again = agent.resume(waiting.thread_id, reply="she weighs 80 kg")
+        result = agent.resume(waiting.thread_id, reply="a bit low")
+
+    assert again.pending["question"].startswith("That reply did not give the eGFR.")
+    assert (result.pending, result.understood["weight_kg"]) == (None, 80)
+    assert "missing_patient_fact" in {gap["why"] for gap in result.gaps}
+
+
+@pytest.mark.parametrize("reply", ["Unknown", "I don't know"])
+def test_unknown_is_a_reply_and_is_asked_once(reply):
+    with quoting() as agent:
+        waiting = agent.answer(NO_KIDNEY_FUNCTION, interactive=True)
+        result = agent.resume(waiting.thread_id, reply=reply)
 
     assert result.pending is None
     assert "missing_patient_fact" in {gap["why"] for gap in result.gaps}

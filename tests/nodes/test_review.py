@@ -131,12 +131,20 @@ def test_quotes_does_not_propose_a_rejected_call_again():
 
     assert [actions[0]["name"] for actions in seen] == ["final_answer"]
     assert (result.status, result.evidence) == ("insufficient_evidence", [])
+    assert result.rejected
+    assert result.bottom_line.startswith("Rejected by you.")
+    assert "boxed warning (metformin)" in result.answer
+    assert not any(raw in result.answer for raw in ("FDA_", "{", "unavailable"))
 
 
 def test_an_edited_answer_reaches_the_model_if_a_note_sends_it_back():
     with scripted([answer("First."), answer("Second.")]) as (agent, server):
         waiting = agent.answer(QUESTION, review=True)
         agent.note(waiting.thread_id, "He has gout.")
-        agent.resume(waiting.thread_id, decisions=[edit("final_answer", answer="My wording.")])
+        mine = [edit("final_answer", answer="My wording.")]
+        again = agent.resume(waiting.thread_id, decisions=mine)
+        assert "My wording." in agent.resume(waiting.thread_id, decisions=mine).answer
 
+    assert again.pending["edit"] == "My wording."
+    assert "not your edit" in again.answer
     assert "My wording." in shown(server.bodies[1])

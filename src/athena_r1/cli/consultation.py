@@ -12,8 +12,8 @@ from athena_r1.cli.progress import Progress
 from athena_r1.cli.reports import ReportOrder
 from athena_r1.cli.review import decide, shown_call
 from athena_r1.cli.unread import unread_words
-from athena_r1.core.blocks import notice, unchecked
-from athena_r1.core.errors import AthenaError, InputError, ModelError
+from athena_r1.core.blocks import REJECTED, notice, unchecked
+from athena_r1.core.errors import AthenaError, InputError, ModelError, ThreadStateError
 from athena_r1.core.markdown import as_markdown
 from athena_r1.core.result import AnswerResult, Pending
 from athena_r1.service.streams import Start, events, wait
@@ -45,7 +45,7 @@ class Consultation:
         try:
             result = self._follow(start)
             while result.pending and self._keyboard:
-                result = self._follow(self._respond(result.pending, self._keyboard))
+                result = self._answer(result.pending, self._keyboard)
         except (KeyboardInterrupt, EOFError):
             if self._thread_id is None:
                 raise KeyboardInterrupt from None
@@ -71,6 +71,14 @@ class Consultation:
                 self._thread_id = event.metadata["thread_id"]
                 self._progress.show(event)
         return AnswerResult(**event.metadata["result"])
+
+    def _answer(self, pending: Pending, keyboard: Keyboard) -> AnswerResult:
+        assert self._thread_id is not None
+        try:
+            return self._follow(self._respond(pending, keyboard))
+        except ThreadStateError:
+            self._call.out.aside("Already decided elsewhere, so your response was not used.")
+            return wait(self._call.service.show(self._thread_id))
 
     def _respond(self, pending: Pending, keyboard: Keyboard) -> Start:
         assert self._thread_id is not None
@@ -149,6 +157,8 @@ def _print_for_a_reader(
         paragraphs += filter(None, map(shown_call, result.pending["action_requests"]))
     tools = len(result.tools_used) if sys.stdout.isatty() else ", ".join(result.tools_used)
     summary = vars(result) | {"tools_used": tools or "none"}
+    if result.rejected and sys.stdout.isatty():  # a program reads the status as it always has
+        summary["status"] = REJECTED
     paragraphs.append("\n".join(f"{name} = {summary[name]}" for name in _SUMMARY))
     out.line(None, "\n\n".join(paragraphs))
 

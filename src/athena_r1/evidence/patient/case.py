@@ -114,9 +114,9 @@ def _correct(patient: Patient, correction: Correction) -> None:
     if kind == "medicines":
         slips = [one for one in patient["unrecognised"] if not was["name"].startswith(one["word"])]
         patient["unrecognised"] = slips + now["unrecognised"]
-    name = was["name"] if isinstance(was, dict) else kind.partition("_")[0]
+    about = was["name"] if isinstance(was, dict) else kind.partition("_")[0]
     changed = Flag(kind="corrected", text=f"Corrected: {correction['words']}", about=[])
-    patient["flags"] = [*_without(name, patient["flags"]), *now["flags"], changed]
+    patient["flags"] = [*_without(about, patient["flags"]), *now["flags"], changed]
     patient["removed"] = sorted({*patient.get("removed", ()), *before} - _names_in(patient))
 
 

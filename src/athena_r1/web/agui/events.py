@@ -9,6 +9,7 @@ from typing import Any
 
 import ag_ui.core as ag
 
+from athena_r1.core.blocks import REJECTED
 from athena_r1.core.events import RoundEvent
 from athena_r1.core.result import AnswerResult
 from athena_r1.web import drafts
@@ -20,6 +21,7 @@ RESULT_CHARACTERS = 8_000
 _MAIN = "main"
 _CUT = " [cut short]"
 _NO_NEW_RESULT = "No new result: this call repeated an earlier one, or was not run."
+_REJECTED = f"{REJECTED}. It was not run, so what it would have shown is still open."
 
 
 class _Thought:
@@ -83,7 +85,8 @@ class Translator:
             case "tools_retrieved":
                 yield self._result(agent, about["id"], json.dumps(about["tools"]))
             case "tool_result":
-                yield self._result(agent, about["id"], event.content or "")
+                content = _REJECTED if about.get("rejected") else event.content
+                yield self._result(agent, about["id"], content or "")
             case "note" | "sent_back":
                 value = {"text": event.content}
                 yield ag.CustomEvent(name=event.type, value=value, subagent_run_id=agent.run_id)
