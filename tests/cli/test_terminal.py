@@ -158,6 +158,24 @@ def test_a_note_a_reply_and_a_review_are_typed_during_one_run(cli):
     assert all(words in shown(server.bodies[-1]) for words in ("She drinks.", "eGFR: 28"))
 
 
+def test_a_decision_that_another_made_first_is_not_used_and_the_next_request_is_shown(cli):
+    with ModelServer([dosage(), answer("Done.")]) as server:
+        session = terminal("ask", "Metformin dose?", "--review", "--base-url", server.url)
+        session.expect(r"Thread (\w+)")
+        thread = session.match[1]
+        session.expect(r"\[r\]eject")
+        assert cli("threads", "resume", thread, "--decisions", '[{"type": "approve"}]').status == 4
+        for typed, reply in [
+            ("r", "Why"),
+            ("", r"Already decided[\s\S]*Done\.[\s\S]*\[r\]eject"),
+            ("r", "Why"),
+            ("", "status = Rejected by you"),
+        ]:
+            session.sendline(typed)
+            session.expect(reply)
+        assert status_of(session) == 0
+
+
 def test_ctrl_c_pauses_and_prints_the_command_that_resumes(cli):
     interrupted = threading.Event()
 

@@ -29,7 +29,7 @@ from athena_r1.nodes.state import Arrival, Draft, State, no_answer
 T = TypeVar("T")
 Next = Literal["think", "consult", "dispatch", "finish"]
 
-_NO_ANSWER = "There is no answer, because the clinician rejected the answer in review."
+_NO_ANSWER = "You rejected the answer in review, so none is given."
 
 
 async def consult(state: State, runtime: Runtime[RunOptions]) -> Command[Next]:

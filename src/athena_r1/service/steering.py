@@ -100,8 +100,9 @@ async def _case(runs: Runs, record: Record) -> tuple[CaseView, Patient]:
 
     patient = await off_loop(read)
     notes = [*map(shown, [*notes_in(trace), *waiting])]
-    view = CaseView(dict(patient), understood_block(patient), facts_in(patient), notes, mail.pause)
-    return view, patient
+    doubts = [flag for flag in patient["flags"] if flag["kind"] != "corrected"]  # among the notes
+    understood = understood_block({**patient, "flags": doubts})
+    return CaseView(dict(patient), understood, facts_in(patient), notes, mail.pause), patient
 
 
 def _mentions(runs: Runs, record: Record) -> FindMentions:

@@ -57,7 +57,7 @@ def test_rejected_calls_are_not_called_a_failed_source(agent):
             for action in result.pending["action_requests"]
         ]
         result = agent.resume(result.thread_id, decisions=decisions)
-    assert result.answer.startswith("Not checked. No label was read for Sertraline.")
+    assert result.answer.startswith("Rejected by you. Look-ups that the question needs were not")
     assert "Source unavailable" not in result.answer
 
 
