@@ -2,8 +2,11 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import cast
+
+from langchain_core.messages import ToolMessage
+from langchain_core.runnables.config import ensure_config, get_async_callback_manager_for_config
 
 from athena_r1.core.blocks import shortened
 from athena_r1.core.records import Gap, ToolCall, ToolResult, ToolSpec, tool_result
@@ -55,6 +58,33 @@ def _values_in(given: object) -> list[str]:
         parts = given.values() if isinstance(given, dict) else given
         return [value for part in parts for value in _values_in(part)]
     return [] if given is None else [str(given)]
+
+
+async def as_tool_run(
+    call: ToolCall, run: Callable[[], Awaitable[ResultEntry]], call_id: str | None = None
+) -> ResultEntry:
+    """Report a call to LangChain's callback handlers, as a tool of theirs would."""
+    name, arguments, call_id = call["name"], call["arguments"], call_id or call["id"]
+    callbacks = await get_async_callback_manager_for_config(ensure_config()).on_tool_start(
+        {"name": name}, json.dumps(arguments), name=name, inputs=arguments, tool_call_id=call_id
+    )
+    try:
+        result = await run()
+    except BaseException as error:
+        await callbacks.on_tool_error(error, tool_call_id=call_id)
+        raise
+    await callbacks.on_tool_end(as_message(result, call_id), name=name)
+    return result
+
+
+def as_message(result: ResultEntry, call_id: str) -> ToolMessage:
+    return ToolMessage(
+        result["content"],
+        id=f"result-{call_id}",
+        name=result["call"]["name"],
+        tool_call_id=call_id,
+        status="error" if result["status"] in ("unavailable", "bad_arguments") else "success",
+    )
 
 
 def arriving(result: ResultEntry) -> Update:

@@ -68,6 +68,19 @@ def test_it_overrides_neither_the_label_nor_a_finding():
     assert (result.status, result.findings[0]["severity"]) == ("insufficient_evidence", "serious")
 
 
+def test_the_label_contradicts_it_even_where_the_model_never_read_the_label():
+    def formulary(drug: str):
+        """Look a drug up."""
+        return "The maximum dose is 4000 mg daily."
+
+    wrong = answer("The maximum dose of metformin is 4000 mg daily.")
+    with scripted([LOOK_UP, wrong, wrong], tools=[formulary]) as (agent, _):
+        result = agent.answer(ASKED)
+
+    assert [claim["verdict"] for claim in result.claims] == ["contradicted"]
+    assert f"{THEIRS} says so]" in result.answer
+
+
 def test_a_laboratory_value_is_no_fact_but_what_would_follow_opens_the_answer():
     def laboratory():
         """The patient's results."""
@@ -217,7 +230,7 @@ def test_in_a_graph_it_gets_the_callers_config_and_shows_once_without_its_error(
         config = {"callbacks": [Tracer()], "configurable": {"thread_id": "t", "user": "ann"}}
         asyncio.run(graph.ainvoke({"messages": [("user", ASKED)]}, config))
 
-    assert users == ["ann"]
+    assert (users, started.count("stock")) == (["ann"], 1)
     assert KEY not in "".join(told)
 
 

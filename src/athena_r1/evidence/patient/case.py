@@ -46,6 +46,9 @@ def with_case(
     corrections: Sequence[PlacedCorrection] = (),
 ) -> Patient:
     """`case` is the question, then each note after NEXT_TURN. `patient` is not changed."""
+    if patient and (held := patient.get("characters_held")):
+        case, patient = case[held:].rjust(len(case)), patient.copy()
+        del patient["characters_held"]
     record = upgraded(patient, find_mentions) if patient else blank_patient()
     merged, record = deepcopy(record), deepcopy(record) if corrections else record
     read, today = 0, today or date.today()
