@@ -58,16 +58,15 @@ def said_in(trace: Iterable[Entry], *, since_record: bool = False) -> str:
 
 
 def corrections_in(trace: Sequence[Entry], *, since_record: bool = False) -> list[PlacedCorrection]:
-    """Each with its place in what `said_in` gives."""
-    records = (at for at, entry in enumerate(trace) if since_record and "patient" in entry)
-    told = trace[max(records, default=0) :]
-    return [
-        PlacedCorrection(
-            correction=entry["correction"], after=len(said_in(told[:at], since_record=since_record))
-        )
-        for at, entry in enumerate(told)
-        if entry["kind"] == "note" and "correction" in entry
-    ]
+    """Each with its place in what `said_in` gives. A record holds those that came before it."""
+    placed: list[PlacedCorrection] = []
+    for at, entry in enumerate(trace):
+        if since_record and ("patient" in entry or "record" in entry):
+            placed = []
+        elif entry["kind"] == "note" and "correction" in entry:
+            after = len(said_in(trace[:at], since_record=since_record))
+            placed.append(PlacedCorrection(correction=entry["correction"], after=after))
+    return placed
 
 
 def patient_record(trace: Sequence[Entry]) -> dict[str, Any] | None:

@@ -61,6 +61,7 @@ def correct(
         )
         if correction is None:
             raise ThreadStateError("That fact has changed since it was shown. Look at it again.")
+        await runs.threads.records.touch(thread_id)  # its retention period starts again
         text = f"Correction: {correction['words']}"
         await runs.threads.inbox(thread_id).add_note(text, correction)
 
@@ -73,7 +74,9 @@ def correct(
         async with threads.lease(thread_id), threads.gate(thread_id):
             await leave(runs, record := await threads.records.get(thread_id))
             if had_ended := record["ended"]:
-                await threads.records.save({**record, "ended": False, "status": "paused"})
+                await threads.records.save(
+                    {**record, "ended": False, "status": "paused", "rejected": False}
+                )
             return had_ended
 
     return service.submit(send)

@@ -1,9 +1,7 @@
 """Looking at a stored thread while any process may be running it."""
 
-from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import Any
 
 from athena_r1.core.blocking import off_loop
@@ -107,27 +105,17 @@ def original(service: Service, fork_id: str) -> Future[AnswerResult | None]:
     """The answer that a fork's original gave to the same question, whatever it was asked since."""
 
     async def look(runs: Runs) -> AnswerResult | None:
-        if not (origin := (await runs.threads.records.get(fork_id))["forked_from"]):
-            return None
-        own, theirs = [
-            _by_question(await runs.threads.journal(t).read()) for t in (fork_id, origin)
-        ]
-        # A fork starts with a copy of its original's events, so their questions count alike.
-        answers = [
-            event.metadata["result"]
-            for ours, events in zip(own, theirs, strict=False)
-            if any(event.metadata.get("forked_from") == origin for event in ours)
-            for event in events
-            if event.type == "final_answer" and not event.agent_level
-        ]
-        return AnswerResult(**answers[-1]) if answers else None
+        fork = await runs.threads.records.get(fork_id)
+        asked, result = 0, None
+        if origin := fork["forked_from"]:
+            for event in await runs.threads.journal(origin).read():
+                asked += event.type == "question"
+                is_an_answer = event.type == "final_answer" and not event.agent_level
+                if is_an_answer and asked == fork["forked_question"]:
+                    result = AnswerResult(**event.metadata["result"])
+        return result
 
     return service.submit(look)
-
-
-def _by_question(events: Sequence[RoundEvent]) -> list[Sequence[RoundEvent]]:
-    starts = [at for at, event in enumerate(events) if event.type == "question"]
-    return [events[start:end] for start, end in pairwise([*starts, len(events)])]
 
 
 def further(service: Service, thread_id: str) -> Future[list[Block]]:

@@ -64,9 +64,9 @@ def with_case(
 
 
 def _add_words(
-    merged: Patient, text: str, has_patient: bool, find_mentions: FindMentions, today: date
+    merged: Patient, turns: str, has_patient: bool, find_mentions: FindMentions, today: date
 ) -> None:
-    for line in filter(str.strip, text.split(NEXT_TURN)):
+    for line in filter(str.strip, turns.split(NEXT_TURN)):
         chart = Chart(today, find_mentions, "case")
         chart.has_patient = has_patient or merged["age"] is not None
         chart.patient["unread"] += read_prose(chart, line)
