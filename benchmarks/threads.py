@@ -1,26 +1,44 @@
-"""What a long run costs to store and to resume, and whether children really run together.
+"""What threads cost to store, to resume, and to list, open and delete when there are many.
 
-python benchmarks/threads.py
+python benchmarks/threads.py [sizes] [many] [rounds] [--labels local] [--postgres URL]
+
+With --postgres, scratch databases are made on that server. `sizes` and `many` want real labels.
 """
 
+import argparse
 import sqlite3
 import statistics
 import sys
 import tempfile
 import time
-from contextlib import closing
+import uuid
+from contextlib import ExitStack, closing, contextmanager
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from unittest.mock import patch
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from athena_r1.core.records import plain_evidence, tool_result
+from athena_r1.graph.records import stamp
 from athena_r1.tools.toolbox import Toolbox
 from support.consults import DOSAGE, QUESTION, by_agent, delegations, follow, once, scripted
+from support.databases import connect, query
 from support.model_server import answer, calls
+from support.server import server_process
 
 CALLS_A_ROUND = 3
 SLOW_TOOL_SECONDS = 2
+PATIENT = "78-year-old woman, eGFR 28, atrial fibrillation, heart failure. Takes {}."
+# No drug comes twice, so each consult brings its own passages.
+REVIEWS = [
+    "metformin, warfarin, lisinopril, simvastatin, amiodarone, digoxin, sertraline, ibuprofen",
+    "apixaban, atorvastatin, metoprolol, furosemide, gabapentin, omeprazole, tramadol, losartan",
+    "rivaroxaban, diltiazem, fluoxetine, naproxen, glipizide, quetiapine, prednisone, clopidogrel",
+]
+SIMPLE = ["spironolactone", "allopurinol", "sitagliptin", "levofloxacin", "pregabalin"]
+MOST_BYTES = {"simple consult": 100_000, "eight-drug review": 300_000}
+SAMPLES = 30
 
 
 def stand_in(seconds):
@@ -67,7 +85,122 @@ def with_children(count):
             )
 
 
-def main():
+@contextmanager
+def scratch(postgres):
+    if not postgres:
+        with tempfile.TemporaryDirectory() as folder:
+            yield f"{folder}/threads.sqlite"
+        return
+    name = f"benchmark_{uuid.uuid4().hex}"
+    query(postgres, f"CREATE DATABASE {name}")
+    try:
+        yield f"{postgres.rpartition('/')[0]}/{name}"
+    finally:
+        query(postgres, f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def size_of(database, vacuumed):
+    """SQLite's file with its log. Postgres's tables, before or after autovacuum would come."""
+    if "://" not in database:
+        paths = (Path(database), Path(f"{database}-wal"))
+        return sum(path.stat().st_size for path in paths if path.exists())
+    if vacuumed:
+        query(database, "VACUUM")
+    sql = "SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables"
+    return int(query(database, sql)[0][0])
+
+
+def consult(server, question, **body):
+    view = server.finish(server.start(question, **body))
+    assert view["status"] == "answered", view["result"]["answer"]
+    return view["thread_id"]
+
+
+def dose_of(drug):
+    return f"What is the dose of {drug} for a 70-year-old with an eGFR of 35?"
+
+
+def sizes(given):
+    consults = {
+        "simple consult": [(dose_of(drug), None) for drug in SIMPLE],
+        "eight-drug review": [("Review the regimen.", PATIENT.format(one)) for one in REVIEWS],
+    }
+    is_met = True
+    with scratch(given.postgres) as database:
+        with server_process(database=database, labels=given.labels) as server:
+            consult(server, dose_of("amlodipine"))  # Postgres gives a table its first pages
+            for kind, cases in consults.items():
+                growth, at_first = [], []
+                for question, patient in cases:
+                    before = size_of(database, vacuumed=True)
+                    consult(server, question, patient=patient)
+                    at_first.append(size_of(database, vacuumed=False) - before)
+                    growth.append(size_of(database, vacuumed=True) - before)
+                print(f"{kind}, KB:", *(size // 1000 for size in growth))
+                if given.postgres:
+                    print("  before a vacuum:", *(size // 1000 for size in at_first))
+                is_met &= max(growth) <= MOST_BYTES[kind]
+    return is_met
+
+
+def clone(database, thread_id, count):
+    """Copies of an ended thread, a minute apart."""
+    copied = {
+        "athena_threads": "id, owner, at, forked_from, ended, padding, words, "
+        f"replace(record, '{thread_id}', id)",
+        "athena_archive": "id, checkpoint_id, last_event, body",
+        "athena_citations": "id, passage",
+    }
+    ids, now = [uuid.uuid4().hex[:12] for _ in range(count)], datetime.now(UTC)
+    rows = (f"('{id}', '{stamp(now - timedelta(minutes=n))}')" for n, id in enumerate(ids))
+    with connect(database) as connection:
+        connection.execute("CREATE TEMPORARY TABLE clones (id TEXT, at TEXT)")
+        connection.execute(f"INSERT INTO clones VALUES {', '.join(rows)}")
+        for table, columns in copied.items():
+            connection.execute(
+                f"INSERT INTO {table} SELECT {columns} FROM clones "
+                f"JOIN {table} ON thread_id = '{thread_id}'"
+            )
+        connection.execute(
+            "VACUUM ANALYZE" if "://" in database else "PRAGMA wal_checkpoint(TRUNCATE)"
+        )
+    return ids
+
+
+def many(given):
+    """The two servers take turns, so that a busy moment falls on both."""
+    requests = {
+        "list": ("GET", "/threads"),
+        "open": ("GET", "/threads/{}"),
+        "replay": ("GET", "/threads/{}/events"),
+        "search that finds nothing": ("GET", "/threads?q=zyzzyva"),
+        "delete": ("DELETE", "/threads/{}"),
+    }
+    with ExitStack() as stack:
+        stocked = {}
+        for count in (200, given.threads):
+            database = stack.enter_context(scratch(given.postgres))
+            server = stack.enter_context(server_process(database=database, labels=given.labels))
+            ids = clone(database, consult(server, dose_of("metformin")), count - 1)
+            stocked[count] = server, ids[:: len(ids) // SAMPLES]
+        ratios = {}
+        for name, (verb, path) in requests.items():
+            seconds = {count: [] for count in stocked}
+            for sample in range(SAMPLES):
+                for count, (server, ids) in stocked.items():
+                    started = time.perf_counter()
+                    server.http.request(verb, path.format(ids[sample])).raise_for_status()
+                    seconds[count].append(time.perf_counter() - started)
+            few, most = map(statistics.median, seconds.values())
+            ratios[name] = most / few
+            print(
+                f"{name}: {few * 1000:.1f} ms at 200, {most * 1000:.1f} ms at {given.threads:,}: "
+                f"{most / few:.2f} times"
+            )
+    return all(ratios[name] < 2 for name in ("list", "open", "delete"))
+
+
+def long_runs(given):
     long_run(3)  # imports
     short, long = long_run(40), long_run(400)
     for rounds, (seconds, stored, resuming) in {40: short, 400: long}.items():
@@ -79,7 +212,19 @@ def main():
     print("400 against 40: time {:.2f}, bytes {:.2f}".format(*ratios))
     one, four = with_children(1), with_children(4)
     print(f"One child {one:.2f} s, four {four:.2f} s: {four / one:.2f} times")
-    sys.exit(max(ratios) > 1.5 or four / one > 1.3)
+    return max(ratios) <= 1.5 and four / one <= 1.3
+
+
+def main():
+    parts = {"sizes": sizes, "many": many, "rounds": long_runs}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help="By default, all three.")
+    parser.add_argument("--labels", default="local")
+    parser.add_argument("--postgres")
+    parser.add_argument("--threads", type=int, default=20_000)
+    given = parser.parse_args()
+    met = [parts[name](given) for name in given.parts or parts]
+    sys.exit(not all(met))
 
 
 if __name__ == "__main__":
