@@ -11,6 +11,7 @@ from athena_r1.core.options import RunOptions
 from athena_r1.core.records import ToolCall, tool_result
 from athena_r1.core.trace import CALL_AGENT, Entry, NoteEntry, QuestionEntry
 from athena_r1.nodes import budget
+from athena_r1.nodes.edits import since_the_question
 from athena_r1.nodes.results import not_run, result_entry
 from athena_r1.nodes.runtime import announce
 from athena_r1.nodes.state import (
@@ -36,7 +37,8 @@ class Assignment(TypedDict):
 
 class ChildInput(TypedDict):
     assignment: Assignment
-    messages: Messages  # only to hand back; see ChildOutput
+    # The question alone. agent-chat-ui shows the messages of whichever agent stepped last.
+    messages: Messages
 
 
 class ChildState(State):
@@ -55,13 +57,14 @@ def delegate(
         because = budget.STOPPED_BECAUSE[reason]
         return [], [*refused, *(Arrival(result=not_run(call, because)) for call in tasks)]
 
+    question = [*(since_the_question(state) or state["messages"])[:1]]
     sharers = min(len(tasks), left["rounds"])
     sends = [
         Send(
             "subagent",
             ChildInput(
                 assignment=_assignment(state, call, number, _share(left, sharers)),
-                messages=state["messages"],
+                messages=question,
             ),
         )
         for number, call in enumerate(tasks[: min(at_once, sharers)], state["children"] + 1)
