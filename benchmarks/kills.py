@@ -38,6 +38,7 @@ PRELOADED = [
     "athena_r1.web.server",
     "athena_r1.graph.runs",
     "athena_r1.graph.upgrading",
+    "athena_r1.graph.housekeeping",
     "athena_r1.graph.storage.sqlite",
     "athena_r1.models.chat.reasoner",
     "athena_r1.tools.labels.reading",

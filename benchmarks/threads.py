@@ -126,20 +126,22 @@ def sizes(given):
         "eight-drug review": [("Review the regimen.", PATIENT.format(one)) for one in REVIEWS],
     }
     is_met = True
-    with scratch(given.postgres) as database:
-        with server_process(database=database, labels=given.labels) as server:
-            consult(server, dose_of("amlodipine"))  # Postgres gives a table its first pages
-            for kind, cases in consults.items():
-                growth, at_first = [], []
-                for question, patient in cases:
-                    before = size_of(database, vacuumed=True)
-                    consult(server, question, patient=patient)
-                    at_first.append(size_of(database, vacuumed=False) - before)
-                    growth.append(size_of(database, vacuumed=True) - before)
-                print(f"{kind}, KB:", *(size // 1000 for size in growth))
-                if given.postgres:
-                    print("  before a vacuum:", *(size // 1000 for size in at_first))
-                is_met &= max(growth) <= MOST_BYTES[kind]
+    with (
+        scratch(given.postgres) as database,
+        server_process(database=database, labels=given.labels) as server,
+    ):
+        consult(server, dose_of("amlodipine"))  # Postgres gives a table its first pages
+        for kind, cases in consults.items():
+            growth, at_first = [], []
+            for question, patient in cases:
+                before = size_of(database, vacuumed=True)
+                consult(server, question, patient=patient)
+                at_first.append(size_of(database, vacuumed=False) - before)
+                growth.append(size_of(database, vacuumed=True) - before)
+            print(f"{kind}, KB:", *(size // 1000 for size in growth))
+            if given.postgres:
+                print("  before a vacuum:", *(size // 1000 for size in at_first))
+            is_met &= max(growth) <= MOST_BYTES[kind]
     return is_met
 
 

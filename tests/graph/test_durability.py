@@ -134,3 +134,19 @@ def test_a_run_killed_in_its_first_steps_resumes(moment, database, doomed, share
     doomed(settings, "early", moment, QUESTION)
     with quoting(**settings) as agent:
         assert comparable(agent.resume("early")) == comparable(agent.answer(QUESTION))
+
+
+def test_a_reply_that_was_taken_outlives_a_crash_before_its_step(tmp_path):
+    async def crash(event):
+        raise SystemError
+
+    with quoting(database=tmp_path / "threads.sqlite") as agent:
+        question = "A 78-year-old woman is starting metformin. What dose?"
+        request = agent.answer(question, thread_id="t", interactive=True).pending["id"]
+        with pytest.raises(SystemError):
+            agent._service.resume("t", "28")(crash).result()
+
+        assert agent._service.show("t").result().status == "paused"
+        with pytest.raises(ValueError, match="Already decided"):
+            agent.resume("t", "90", request_id=request)
+        assert [note["text"] for note in agent.resume("t").notes] == ["eGFR: 28"]

@@ -41,6 +41,8 @@ class Record(TypedDict):
     # "paused" from the start, which is then also right after a crash. The lock tells if it runs.
     status: Status
     rejected: NotRequired[bool]  # there is no answer, because the clinician rejected it
+    # A reply or decisions, by the request's id. It is acknowledged before a checkpoint holds it.
+    response: NotRequired[dict[str, Any]]
     ended: bool
     error: str | None
     elapsed_s: float

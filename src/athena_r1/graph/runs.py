@@ -23,7 +23,7 @@ from athena_r1.graph.forks import forked_state
 from athena_r1.graph.journal import until_round
 from athena_r1.graph.records import Record, questions_of
 from athena_r1.graph.sitting import Sitting
-from athena_r1.graph.threads import Threads, config_of
+from athena_r1.graph.threads import Threads, config_of, unanswered
 from athena_r1.graph.wiring import Graph, wire
 from athena_r1.nodes import requests
 from athena_r1.nodes.edits import understood
@@ -100,13 +100,18 @@ class Runs:
         async with self.threads.lease(thread_id):
             record = await self.threads.records.get(thread_id)
             bench, graph = self.engine(record)
-            snapshot = await graph.aget_state(config_of(thread_id))
+            stored = await graph.aget_state(config_of(thread_id))
+            snapshot = unanswered(stored, record)
             if request_id not in {None, *(waiting.id for waiting in snapshot.interrupts)}:
                 raise ThreadStateError(
                     "Already decided: the thread is not waiting on that request, so nothing was "
                     "changed. Look at what it is waiting for now."
                 )
             graph_input: Any = _response(snapshot, reply, decisions)
+            if graph_input:
+                record["response"] = graph_input.resume
+            elif snapshot.interrupts != stored.interrupts:
+                graph_input = Command(resume=record["response"])
             if record["ended"] and record["status"] != "failed":
                 return await self.threads.result(record, snapshot)
             require_model(bench.settings)

@@ -58,6 +58,7 @@ class Sitting:
         except AthenaError as error:
             failure, record["error"] = error, str(error)
             snapshot = await self._graph.aget_state(self._config)
+        record.pop("response", None)
         record["elapsed_s"] = round(record["elapsed_s"] + time.monotonic() - started, 3)
         result = await self._threads.result(record, snapshot)
         record["status"], record["rejected"] = result.status, getattr(result, "rejected", False)

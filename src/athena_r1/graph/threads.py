@@ -161,7 +161,7 @@ class Threads:
             understood = dict(upgraded(patient)) if patient else None
             return replace(stored, elapsed_s=record["elapsed_s"], understood=understood)
 
-        pending = pending_of(snapshot)
+        pending = pending_of(unanswered(snapshot, record))
         text = _waiting_for(pending) or f"No answer: {record['error'] or 'the run has not ended.'}"
         status: Status = "needs_input" if pending else "failed" if record["error"] else "paused"
         if state.get("question_id") != record["question_id"]:  # stopped before its first step
@@ -237,6 +237,12 @@ class Threads:
 
 
 _EXPORTED = ("question", "forked_from", "updated_at", "settings", "options")
+
+
+def unanswered(snapshot: StateSnapshot, record: Record) -> StateSnapshot:
+    """Without a request whose response was taken just before the run was cut short."""
+    waiting = (one for one in snapshot.interrupts if one.id not in record.get("response", {}))
+    return snapshot._replace(interrupts=tuple(waiting))
 
 
 def pending_of(snapshot: StateSnapshot) -> Pending | None:
