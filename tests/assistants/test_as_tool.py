@@ -10,7 +10,7 @@ from athena_r1.core.blocks import FindingBlock, Quotation
 from athena_r1.evidence.layout import gaps_block
 from athena_r1.service.replies import LONGEST_ANSWER, fitted
 from support.consults import QUESTION, by_agent, dosage, quoting, scripted
-from support.model_server import answer, failure
+from support.model_server import answer, call, failure
 
 FALSE = "Metformin is contraindicated with an eGFR below 60."
 
@@ -63,6 +63,23 @@ def test_a_failure_is_an_error_for_the_parent_to_read_and_a_patient_is_never_a_f
     assert (outage.status, refusal.status) == ("error", "error")
     assert outage.content.startswith("Status: failed.")
     assert "file's name" in refusal.content
+
+
+def test_an_own_tool_runs_on_the_loop_that_awaits_the_consult():
+    loops = []
+
+    async def formulary(drug: str) -> str:
+        """Whether the hospital lists a drug."""
+        loops.append(asyncio.get_running_loop())
+        return f"{drug} is listed."
+
+    async def consult(tool):
+        await tool.ainvoke({"question": QUESTION})
+        return asyncio.get_running_loop()
+
+    script = [call("formulary", drug="metformin"), answer("Metformin is listed.")]
+    with scripted(script, tools=[formulary]) as (agent, _):
+        assert [asyncio.run(consult(agent.as_tool()))] == loops
 
 
 def test_an_unknown_option_is_refused_before_any_call():

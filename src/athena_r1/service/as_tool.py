@@ -4,11 +4,13 @@ import asyncio
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import contextmanager
-from contextvars import Context
+from contextvars import copy_context
 from typing import Any
 
+from langchain_core.runnables.config import var_child_runnable_config
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 
+from athena_r1.core.caller import awaited
 from athena_r1.core.configuration import validated
 from athena_r1.core.errors import AthenaError
 from athena_r1.core.options import RunOptions
@@ -28,9 +30,11 @@ def consult_tool(service: Service, options: Mapping[str, Any]) -> BaseTool:
     validated(RunOptions, options)
 
     def start(question: str, patient: Any) -> Future[AnswerResult]:
-        # In the caller's context, LangGraph would take our graph for a subgraph of theirs: store
+        # Under the caller's config, LangGraph would take our graph for a subgraph of theirs: store
         # it in their checkpoints, and stream our model's unchecked words to their user.
-        return Context().run(service.ask(question, options, patient=patient), ignore)
+        context = copy_context()
+        context.run(var_child_runnable_config.set, None)
+        return context.run(service.ask(question, options, patient=patient), ignore)
 
     def consult(question: str, patient: Any = None) -> tuple[str, ConsultReply]:
         with _as_tool_failure():
@@ -38,7 +42,9 @@ def consult_tool(service: Service, options: Mapping[str, Any]) -> BaseTool:
 
     async def aconsult(question: str, patient: Any = None) -> tuple[str, ConsultReply]:
         with _as_tool_failure():
-            return _told(await asyncio.wrap_future(start(question, patient)), patient)
+            with awaited():
+                run = start(question, patient)
+            return _told(await asyncio.wrap_future(run), patient)
 
     return StructuredTool(
         name="consult",
