@@ -8,7 +8,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 
 from athena_r1.core.blocks import FindingBlock, Quotation
 from athena_r1.evidence.layout import gaps_block
-from athena_r1.service.replies import LONGEST_ANSWER, fitted
+from athena_r1.service.replies import LONGEST_ANSWER, fitted, reply, with_findings
 from support.consults import QUESTION, by_agent, dosage, quoting, scripted
 from support.model_server import answer, call, failure
 
@@ -101,3 +101,10 @@ def test_a_long_review_loses_its_last_quotations_and_no_finding_or_gap():
     assert all(f"drug{n}." in text for n in range(60))
     assert "words0 " in text and "words59 " not in text
     assert "**Source unavailable:** No reply." in text and "Shortened" in text
+
+
+def test_only_lesser_findings_are_left_out_of_the_data_and_they_are_counted():
+    findings = [{"severity": "serious"}] * 20 + [{"severity": "possible"}] * 20
+    told = with_findings(reply("completed", [], [], []), "", findings + [{"severity": "info"}] * 5)
+
+    assert (told["findings"], told["findings_left_out"]) == (findings, 5)

@@ -79,6 +79,10 @@ def request(method, id=1, **params):
     return {"jsonrpc": "2.0", "id": id, "method": method, "params": params}
 
 
+def result_in(response):
+    return json.loads(response.text.partition("data: ")[2].partition("\r\n")[0])["result"]
+
+
 @pytest.fixture(scope="module")
 def server(shared_home):
     with serving(KEYS, home=shared_home) as server:
@@ -207,11 +211,18 @@ def test_the_route_needs_a_key_keeps_no_session_and_threads_are_their_callers(se
     response = bob.http.post("/mcp", content=padded, headers=headers)
 
     assert "mcp-session-id" not in response.headers
-    result = json.loads(response.text.partition("data: ")[2].partition("\r\n")[0])["result"]
-    path = f"/threads/{result['structuredContent']['thread_id']}"
+    path = f"/threads/{result_in(response)['structuredContent']['thread_id']}"
     assert (bob.http.get(path).status_code, ann.http.get(path).status_code) == (200, 404)
     too_large = iter([padded.encode()] * 2)
     assert bob.http.post("/mcp", content=too_large, headers=headers).status_code == 413
+
+
+def test_half_a_character_in_the_patient_still_gets_a_response(server):
+    call = request("tools/call", name="review_regimen", arguments={"patient": f"{PATIENT} \ud83d"})
+    headers = ACCEPT | {"Content-Type": "application/json", "Authorization": "Bearer key-a"}
+    response = server.http.post("/mcp", content=json.dumps(call), headers=headers)
+
+    assert result_in(response)["structuredContent"]["findings"][0]["severity"] == "serious"
 
 
 def test_an_outage_is_an_error_from_every_tool_that_reads_labels():

@@ -30,6 +30,7 @@ from athena_r1.service.replies import (
     fitted,
     reply,
     unread_words,
+    with_findings,
 )
 from athena_r1.tools.context import CallContext
 from athena_r1.tools.labels.extra import CHECK_INTERACTIONS
@@ -107,12 +108,8 @@ async def _review(given: Regimen, bench: Workbench) -> ReviewReply:
     blocks = Frame(unknown, read, gaps, result["remarks"], evidence).around(body)
     findings = review.get("findings", [])
     ids = [*(id for one in findings for id in one["evidence"]), *cited_by(blocks)]
-    status = _status_of(result)
-    return {
-        **reply(status, [fitted(blocks), unread], gaps, cited(ids, result["evidence"])),
-        "bottom_line": bottom_line_of(blocks),
-        "findings": findings,
-    }
+    told = reply(_status_of(result), [fitted(blocks), unread], gaps, cited(ids, result["evidence"]))
+    return with_findings(told, bottom_line_of(blocks), findings)
 
 
 async def _check(text: str, bench: Workbench) -> CheckReply:

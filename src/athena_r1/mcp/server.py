@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import json
 import logging
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
@@ -164,5 +165,7 @@ async def _reply(given: Arguments, caller: Caller, progress: _Progress) -> Reply
 def _result(
     text: str, data: dict[str, Any] | None = None, *, is_error: bool
 ) -> types.CallToolResult:
+    # A lone surrogate, echoed from an argument, would end the stream without a response.
+    text, data = json.loads(json.dumps([text, data], ensure_ascii=False).encode(errors="replace"))
     content = types.TextContent(type="text", text=text)
     return types.CallToolResult(content=[content], structuredContent=data, isError=is_error)

@@ -15,6 +15,7 @@ from athena_r1.core.unread import unread_in
 
 # In characters. Assistants cut a result at about 25,000 tokens, from the end, where the gaps are.
 LONGEST_ANSWER, _ROOM_FOR_EVIDENCE, _LONGEST_UNREAD = 16_000, 8_000, 3_000
+_MOST_FINDINGS = 30
 
 CONSULT = (
     "Answer a question about a drug from the right product's US FDA label: dose (also worked out "
@@ -89,6 +90,7 @@ class Reply(TypedDict):
 class ReviewReply(Reply):
     bottom_line: str
     findings: Annotated[list[Finding], Field(description="Worst first.")]
+    findings_left_out: Annotated[int, Field(description="Cautions and notes that found no room.")]
 
 
 class ConsultReply(ReviewReply):
@@ -101,17 +103,16 @@ def is_failure(reply: Reply) -> bool:
 
 
 def failure_text(cause: object) -> str:
-    return reply("failed", [str(cause).encode(errors="replace").decode()], [], [])["answer"]
+    return reply("failed", [str(cause)], [], [])["answer"]
 
 
 def consult_reply(result: AnswerResult, patient: object) -> ConsultReply:
     is_written = any(one["kind"] == "written" or "parts" in one for one in result.blocks)
     text = [fitted(result.blocks), unread_words(result.understood, patient)]
     ids = [*cited_by(result.blocks), *(id for one in result.findings for id in one["evidence"])]
+    told = reply(result.status, text, result.gaps, cited(ids, result.evidence))
     return {
-        **reply(result.status, text, result.gaps, cited(ids, result.evidence)),
-        "bottom_line": result.bottom_line,
-        "findings": result.findings,
+        **with_findings(told, result.bottom_line, result.findings),
         "claims": [one for one in result.claims if is_written or one["verdict"] != "supported"],
         "thread_id": result.thread_id,
     }
@@ -135,6 +136,16 @@ def reply(
         evidence=passages,
         evidence_left_out=len(evidence) - len(passages),
     )
+
+
+def with_findings(told: Reply, bottom_line: str, findings: Sequence[Finding]) -> ReviewReply:
+    kept = [
+        one
+        for place, one in enumerate(findings)
+        if place < _MOST_FINDINGS or one["severity"] in ("serious", "possible")
+    ]
+    left_out = len(findings) - len(kept)
+    return {**told, "bottom_line": bottom_line, "findings": kept, "findings_left_out": left_out}
 
 
 def cited(ids: Iterable[str], evidence: Iterable[Evidence]) -> list[Evidence]:

@@ -39,8 +39,12 @@ class _HandedOver(Response):
 def _transport(call: Call) -> ASGIApp:
     """The SDK takes a second to import, which only a server with such a client should pay."""
     from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+    from sse_starlette.sse import AppStatus
 
     from athena_r1.mcp import server
+
+    # At shutdown it would cut the streams before the runner can tell each client why.
+    AppStatus.disable_automatic_graceful_drain()
 
     async def attend(submit: Callable[[], Future[Any]]) -> Any:
         try:
