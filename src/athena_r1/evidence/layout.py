@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from athena_r1.core.blocks import (
     LONGEST_BOTTOM_LINE,
+    REJECTED,
     Block,
     BottomLine,
     FindingBlock,
@@ -14,6 +15,7 @@ from athena_r1.core.blocks import (
     Notice,
     Sources,
     cited_by,
+    notice,
     plain,
     shortened,
     unchecked,
@@ -24,6 +26,7 @@ from athena_r1.evidence import citation
 from athena_r1.evidence.review.summary import finding_words
 
 NEVER_CHECKED = "Guidelines, recalls and market status were not checked."
+LEFT_OPEN = notice(REJECTED, "Look-ups that the question needs were not made, so it is still open.")
 
 _TITLES: dict[GapReason, str] = {
     "unavailable": "Source unavailable",
@@ -57,6 +60,8 @@ class Frame:
         if line is None and warnings and (first := warnings[0])["kind"] == "notice":
             line = _as_bottom_line(first)
             warnings = warnings[len(notice_words(first)) <= room :]
+        if line is None and not rest and any("rejected" in gap for gap in self.gaps):
+            line = _as_bottom_line(LEFT_OPEN)
         line = _within(line or citation.bottom_line(_NO_CONCLUSION if rest else _NOTHING), room)
         line = _with_the_worst(line, self.serious, room)
 
@@ -81,8 +86,11 @@ def gaps_block(gaps: Sequence[Gap]) -> list[Gaps]:
     lines = [
         GapLine(why=why, title=title, text=" ".join(" ".join(_once_each(texts)).split()))
         for why, title in _TITLES.items()
-        if (texts := [gap["what"] for gap in gaps if gap["why"] == why])
+        if (texts := [gap["what"] for gap in gaps if gap["why"] == why and "rejected" not in gap])
     ]
+    if rejected := dict.fromkeys(gap["rejected"] for gap in gaps if "rejected" in gap):
+        text = f"Left out, and so still open: {'; '.join(rejected)}."
+        lines.insert(0, GapLine(why="not_checked", title=REJECTED, text=text, is_rejected=True))
     return [Gaps(kind="gaps", lines=lines)] if lines else []
 
 
