@@ -16,7 +16,7 @@ from langgraph.types import Command
 from athena_r1.core.errors import InputError
 from athena_r1.graph import build_graph
 from athena_r1.nodes.messages import merge_messages
-from support.consults import BOXED, DOSAGE, OFFLINE, QUESTION, dosage
+from support.consults import BOXED, DOSAGE, OFFLINE, QUESTION, by_agent, delegations, dosage
 from support.model_server import ModelServer, answer, call, calls, shown
 
 AT_52 = "Can my patient with eGFR 52 take metformin?"
@@ -162,6 +162,30 @@ def test_an_edit_never_gets_a_call_past_its_review(graph, thread):
     graph.update_state(thread, CORRECTION, as_node="think")
     (after,) = run(graph, None, thread, **review)["__interrupt__"]
     assert after.value["action_requests"] == before.value["action_requests"]
+
+
+def test_an_edit_keeps_the_result_of_a_call_that_ran_beside_a_waiting_child(thread):
+    booked = []
+
+    def book_a_test(name: str) -> str:
+        """Book a laboratory test."""
+        booked.append(name)
+        return "Booked."
+
+    both = calls(("book_a_test", {"name": "eGFR"}), *delegations("metformin"))
+    with ModelServer(by_agent([both, answer("Done.")])) as server:
+        graph = on(server, checkpointer=InMemorySaver(), max_agent_level=1, tools=[book_a_test])
+        run(graph, asking(AT_52), thread, context={"review": True})
+        run(graph, Command(resume=[{"type": "approve"}] * 2), thread, context={"review": True})
+        (child,) = (task.state for task in graph.get_state(thread).tasks if task.interrupts)
+        with pytest.raises(InputError, match="main thread"):
+            graph.update_state(child, CORRECTION)
+        graph.update_state(thread, CORRECTION)
+        output = run(graph, None, thread)
+
+    assert (booked, egfr_in(output)) == (["eGFR"], 22)
+    assert "Booked." in output["messages"][2].text
+    assert_each_call_has_its_result_next(output["messages"])
 
 
 def test_a_rewritten_question_is_heard_even_after_the_answer(graph, thread):

@@ -61,7 +61,7 @@ class Graph(CompiledStateGraph[Any, RunOptions, Any, Any]):
         if edit := self._edit_in(config, supersteps):
             with ThreadPoolExecutor(1) as thread:  # the caller's may have a running loop
                 values = thread.submit(asyncio.run, self._without_identifiers(edit.values)).result()
-            supersteps = [[_going_on(edit._replace(values=values), self.get_state(config))]]
+            supersteps = [[_going_on(edit._replace(values=values), self.get_state(config), config)]]
         return super().bulk_update_state(config, supersteps)
 
     async def abulk_update_state(
@@ -69,7 +69,9 @@ class Graph(CompiledStateGraph[Any, RunOptions, Any, Any]):
     ) -> RunnableConfig:
         if edit := self._edit_in(config, supersteps):
             values = await self._without_identifiers(edit.values)
-            supersteps = [[_going_on(edit._replace(values=values), await self.aget_state(config))]]
+            supersteps = [
+                [_going_on(edit._replace(values=values), await self.aget_state(config), config)]
+            ]
         return await super().abulk_update_state(config, supersteps)
 
     def _edit_in(
@@ -128,13 +130,16 @@ def _whole(snapshot: StateSnapshot) -> StateSnapshot:
     return snapshot._replace(values=story.whole(snapshot.values))
 
 
-def _going_on(edit: StateUpdate, snapshot: StateSnapshot) -> StateUpdate:
+def _going_on(edit: StateUpdate, snapshot: StateSnapshot, config: RunnableConfig) -> StateUpdate:
     """Our nodes name their successors, so LangGraph alone would end an edited run in silence."""
     if edit.as_node in _LEADS_ON or not isinstance(edit.values, Mapping | None):
         return edit
     values, state = dict(edit.values or {}), snapshot.values
+    is_latest = not config["configurable"].get("checkpoint_id")
     is_news = bool(values.get("messages") or values.get("patient"))
     waiting = [task.name for task in snapshot.tasks if task.name != START]
+    # An update drops what its step has done so far, and a call must not be made twice.
+    done = [task for task in snapshot.tasks if is_latest and task.name in _BRANCHES and task.result]
     if not state.get("question_id") or not waiting:
         goto = ["begin"] if is_news or waiting else []
     elif values.get("calls") or (_BRANCHES & {*waiting}):
@@ -145,5 +150,8 @@ def _going_on(edit: StateUpdate, snapshot: StateSnapshot) -> StateUpdate:
         goto, values = ["think"], {**values, "to_ask": None}
     else:
         goto = waiting[:1]
-    command: Any = Command(update=values, goto=goto)
-    return StateUpdate(command, edit.as_node or "dispatch", edit.task_id)
+    commands: Any = [
+        *(Command(update=task.result) for task in done),
+        Command(update=values, goto=goto),
+    ]
+    return StateUpdate(commands, edit.as_node or "dispatch", edit.task_id)

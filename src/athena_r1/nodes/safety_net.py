@@ -1,9 +1,9 @@
 """The check of the drugs against the patient that code makes of every model's answer."""
 
-import logging
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from threading import Event
 
 from athena_r1.core.blocking import off_loop
 from athena_r1.core.ledger import NEXT_TURN, Ledger, latest_turn, results_in
@@ -22,7 +22,6 @@ from athena_r1.tools.labels.extra_review import MOST_DRUGS
 
 REVIEW_CALL = ToolCall(id="review", name=REVIEW_MEDICINES, arguments={})
 _MOST_PROPOSED = 8
-_log = logging.getLogger(__name__)
 
 
 async def prepare_review(
@@ -32,10 +31,7 @@ async def prepare_review(
 
     Nothing waits for them. They only fill the source's cache, and the review reports any failure.
     """
-    catalogue, closing = await bench.catalogue(), bench.closing()
-
-    def is_wanted() -> bool:
-        return not (closing.is_set() or options.out_of_time)
+    catalogue = await bench.catalogue()
 
     def reads_labels(call: ToolCall) -> bool:
         return bool((tool := catalogue.get(call["name"])) and tool.reads_labels)
@@ -43,17 +39,16 @@ async def prepare_review(
     earlier = (result["call"] for result in results_in(latest_turn(trace)))
     is_first = any(map(reads_labels, calls)) and not any(map(reads_labels, earlier))
     if is_first and catalogue.get(REVIEW_MEDICINES):
-        threading.Thread(target=_search_ahead, args=(trace, bench, is_wanted), daemon=True).start()
+        bench.in_background(partial(_search_ahead, trace, options, bench))
 
 
-def _search_ahead(trace: Sequence[Entry], bench: Workbench, is_wanted: Callable[[], bool]) -> None:
-    try:
-        source = bench.labels()
-        orders = orders_in_play(patient_in(trace, source.mentions), [])
-        if len(orders) <= MOST_DRUGS:
-            expect_items([order["name"] for order in orders], source, is_wanted)
-    except Exception:  # noqa: BLE001 (it would reach the host program as a traceback)
-        _log.debug("The review's searches could not be made ahead.", exc_info=True)
+def _search_ahead(
+    trace: Sequence[Entry], options: RunOptions, bench: Workbench, closed: Event
+) -> None:
+    source = bench.labels()
+    names = [order["name"] for order in orders_in_play(patient_in(trace, source.mentions), [])]
+    if len(names) <= MOST_DRUGS:
+        expect_items(names, source, lambda: not (closed.is_set() or options.out_of_time))
 
 
 async def review_by_code(state: State, draft: Draft, bench: Workbench) -> list[ResultEntry]:

@@ -1,5 +1,6 @@
 """The models, tools and labels that nodes work with, each opened on first use."""
 
+import logging
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -17,6 +18,7 @@ from athena_r1.tools.search import ToolSearch
 from athena_r1.tools.toolbox import Toolbox
 
 T = TypeVar("T")
+_log = logging.getLogger(__name__)
 
 
 class Workbench:
@@ -68,9 +70,17 @@ class Workbench:
         await self.reasoner(self.backend_at(0))
         await self.reasoner(self.backend_at(1))
 
-    def closing(self) -> threading.Event:
-        """Set when the tools are next closed, for work that nothing waits for."""
-        return self._once("closing", threading.Event)
+    def in_background(self, work: Callable[[threading.Event], None]) -> None:
+        """For work that nothing waits for. Its event is set when the tools are closed."""
+        closed = self._once("closing", threading.Event)
+
+        def quietly() -> None:
+            try:
+                work(closed)
+            except Exception:  # noqa: BLE001 (it would reach the host program as a traceback)
+                _log.debug("Work in the background failed.", exc_info=True)
+
+        threading.Thread(target=quietly, daemon=True).start()
 
     def close_tools(self) -> None:
         if closing := self._parts.pop("closing", None):
