@@ -52,6 +52,11 @@ def on(server, backend="chat", **more):
     return build_graph(**OFFLINE | server.settings(backend) | more)
 
 
+def inbox_of(thread):
+    thread_id = thread["configurable"]["thread_id"]
+    return ("athena-inbox", hashlib.sha256(thread_id.encode()).hexdigest()[:32])
+
+
 def egfr_in(output):
     (lab,) = output["result"]["understood"]["labs"]
     return lab["value"]
@@ -212,11 +217,10 @@ def test_an_edited_patient_prevails_over_the_question_and_leaves_no_identifier(g
 
 
 def test_a_note_put_in_the_store_reaches_a_running_graph(thread):
-    store, thread_id = InMemoryStore(), thread["configurable"]["thread_id"]
-    inbox = ("athena-inbox", hashlib.sha256(thread_id.encode()).hexdigest()[:32])
+    store = InMemoryStore()
 
     def script(body):
-        store.put(inbox, "1", {"text": "Correction: eGFR is 22"})
+        store.put(inbox_of(thread), "1", {"text": "Correction: eGFR is 22"})
         return answer("Done.")
 
     with ModelServer(script) as server:
@@ -276,6 +280,15 @@ def test_a_parent_keeps_its_own_context_and_its_record_undoes_no_later_news(
     assert_each_call_has_its_result_next(outputs[-1]["messages"])
     ids = [one.tool_call_id for one in outputs[-1]["messages"] if isinstance(one, ToolMessage)]
     assert len(ids) == len(set(ids))
+
+
+def test_a_parents_later_turn_does_not_hear_an_old_note_again(thread):
+    builder, store = StateGraph(Ward).add_node("athena", build_graph(**OFFLINE)), InMemoryStore()
+    parent = builder.add_edge(START, "athena").compile(InMemorySaver(), store=store)
+    store.put(inbox_of(thread), "1", {"text": "Correction: eGFR is 22"})
+    turns = [AT_52, "Her eGFR is now 61."]
+
+    assert [egfr_in(run(parent, asking(turn), thread)) for turn in turns] == [22, 61]
 
 
 def test_a_parents_context_can_turn_on_a_review_that_the_parent_answers(thread):

@@ -7,7 +7,7 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
 from athena_r1.core.errors import InputError
 from athena_r1.core.records import Usage
 from athena_r1.core.text import checked_question
-from athena_r1.core.trace import QuestionEntry, ThoughtEntry
+from athena_r1.core.trace import Entry, NoteEntry, QuestionEntry, ThoughtEntry
 from athena_r1.nodes.edits import has_attachment
 from athena_r1.nodes.story import is_a_step
 
@@ -16,15 +16,19 @@ _ANSWERS_SHOWN = 5
 _MOST_CHARACTERS = 100_000
 
 
-def earlier_turns(messages: Sequence[AnyMessage]) -> list[QuestionEntry | ThoughtEntry]:
+def earlier_turns(messages: Sequence[AnyMessage]) -> list[Entry]:
     """Only people's words are facts. Tool messages are dropped: evidence is what we looked up."""
     said = [one for one in messages if not is_a_step(one) and one.text.strip()]
     answers = [at for at, one in enumerate(said) if isinstance(one, AIMessage)]
     if sum(len(one.text) for one in said if not isinstance(one, AIMessage)) > _MOST_CHARACTERS:
         raise InputError(f"The earlier messages have more than {_MOST_CHARACTERS:,} characters.")
-    turns: list[QuestionEntry | ThoughtEntry] = []
+    turns: list[Entry] = []
     for at, message in enumerate(said):
-        if not isinstance(message, AIMessage):
+        if turns and (key := message.response_metadata.get("note_key")):
+            # It is still in the inbox, and would be heard again as if it were the latest news.
+            text, id = checked_question(str(message.text)), str(message.id)
+            turns.append(NoteEntry(kind="note", text=text, round=1, key=key, message_id=id))
+        elif not isinstance(message, AIMessage):
             turns.append(_question(message))
         elif turns and at in answers[-_ANSWERS_SHOWN:]:
             if turns[-1]["kind"] == "thought":

@@ -55,7 +55,7 @@ def told(update: Update, state: State) -> Update:
     if update.get("calls") and state.get("calls"):
         story.revise(update["calls"])
     if missing := update.get("to_ask"):
-        id = f"asking-{story.turn}-{len(state['trace']) + len(entries or ())}"
+        id = f"{_THOUGHT}{story.turn}-asking-{len(state['trace']) + len(entries or ())}"
         story.messages.append(AIMessage(missing["question"], id=id))
     if story.messages:
         stored["messages"] = [*story.messages, *update.get("messages", [])]
@@ -123,7 +123,8 @@ class _Story:
         if entry["kind"] == "result":
             return self._result(entry)
         if entry["kind"] == "note" and self._is_to_be_shown(entry):
-            self.messages.append(HumanMessage(entry["text"], id=note_id(entry, self._state)))
+            id, about = note_id(entry, self._state), {"note_key": entry["key"]}
+            self.messages.append(HumanMessage(entry["text"], id=id, response_metadata=about))
         return entry
 
     def revise(self, calls: list[ToolCall]) -> None:
