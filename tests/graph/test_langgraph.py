@@ -16,7 +16,7 @@ from langgraph.types import Command
 from athena_r1.core.errors import InputError
 from athena_r1.graph import build_graph
 from athena_r1.nodes.messages import merge_messages
-from support.consults import BOXED, DOSAGE, OFFLINE, QUESTION, dosage
+from support.consults import BOXED, DOSAGE, OFFLINE, QUESTION, by_agent, delegations, dosage
 from support.model_server import ModelServer, answer, call, calls, shown
 
 AT_52 = "Can my patient with eGFR 52 take metformin?"
@@ -50,6 +50,11 @@ def streamed(graph, *arguments, **options):
 
 def on(server, backend="chat", **more):
     return build_graph(**OFFLINE | server.settings(backend) | more)
+
+
+def inbox_of(thread):
+    thread_id = thread["configurable"]["thread_id"]
+    return ("athena-inbox", hashlib.sha256(thread_id.encode()).hexdigest()[:32])
 
 
 def egfr_in(output):
@@ -164,6 +169,30 @@ def test_an_edit_never_gets_a_call_past_its_review(graph, thread):
     assert after.value["action_requests"] == before.value["action_requests"]
 
 
+def test_an_edit_keeps_the_result_of_a_call_that_ran_beside_a_waiting_child(thread):
+    booked = []
+
+    def book_a_test(name: str) -> str:
+        """Book a laboratory test."""
+        booked.append(name)
+        return "Booked."
+
+    both = calls(("book_a_test", {"name": "eGFR"}), *delegations("metformin"))
+    with ModelServer(by_agent([both, answer("Done.")])) as server:
+        graph = on(server, checkpointer=InMemorySaver(), max_agent_level=1, tools=[book_a_test])
+        run(graph, asking(AT_52), thread, context={"review": True})
+        run(graph, Command(resume=[{"type": "approve"}] * 2), thread, context={"review": True})
+        (child,) = (task.state for task in graph.get_state(thread).tasks if task.interrupts)
+        with pytest.raises(InputError, match="main thread"):
+            graph.update_state(child, CORRECTION)
+        graph.update_state(thread, CORRECTION)
+        output = run(graph, None, thread)
+
+    assert (booked, egfr_in(output)) == (["eGFR"], 22)
+    assert "Booked." in output["messages"][2].text
+    assert_each_call_has_its_result_next(output["messages"])
+
+
 def test_a_rewritten_question_is_heard_even_after_the_answer(graph, thread):
     (question, *_) = run(graph, asking(AT_52), thread)["messages"]
     graph.update_state(
@@ -188,11 +217,10 @@ def test_an_edited_patient_prevails_over_the_question_and_leaves_no_identifier(g
 
 
 def test_a_note_put_in_the_store_reaches_a_running_graph(thread):
-    store, thread_id = InMemoryStore(), thread["configurable"]["thread_id"]
-    inbox = ("athena-inbox", hashlib.sha256(thread_id.encode()).hexdigest()[:32])
+    store = InMemoryStore()
 
     def script(body):
-        store.put(inbox, "1", {"text": "Correction: eGFR is 22"})
+        store.put(inbox_of(thread), "1", {"text": "Correction: eGFR is 22"})
         return answer("Done.")
 
     with ModelServer(script) as server:
@@ -252,6 +280,15 @@ def test_a_parent_keeps_its_own_context_and_its_record_undoes_no_later_news(
     assert_each_call_has_its_result_next(outputs[-1]["messages"])
     ids = [one.tool_call_id for one in outputs[-1]["messages"] if isinstance(one, ToolMessage)]
     assert len(ids) == len(set(ids))
+
+
+def test_a_parents_later_turn_does_not_hear_an_old_note_again(thread):
+    builder, store = StateGraph(Ward).add_node("athena", build_graph(**OFFLINE)), InMemoryStore()
+    parent = builder.add_edge(START, "athena").compile(InMemorySaver(), store=store)
+    store.put(inbox_of(thread), "1", {"text": "Correction: eGFR is 22"})
+    turns = [AT_52, "Her eGFR is now 61."]
+
+    assert [egfr_in(run(parent, asking(turn), thread)) for turn in turns] == [22, 61]
 
 
 def test_a_parents_context_can_turn_on_a_review_that_the_parent_answers(thread):
