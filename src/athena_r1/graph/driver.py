@@ -58,9 +58,10 @@ class Driver:
         except AthenaError as error:
             failure, record["error"] = error, str(error)
             snapshot = await self._graph.aget_state(self._config)
+        record.pop("response", None)
         record["elapsed_s"] = round(record["elapsed_s"] + time.monotonic() - started, 3)
         result = await self._threads.result(record, snapshot)
-        record["status"], record["rejected"] = result.status, getattr(result, "rejected", False)
+        record["status"], record["rejected"] = result.status, result.rejected
         await self._threads.records.save(record)
         await self._journal.add(last_event(result))
         await self._threads.put_away(record["thread_id"])
