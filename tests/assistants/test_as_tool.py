@@ -8,9 +8,9 @@ from langgraph.checkpoint.memory import InMemorySaver
 
 from athena_r1.core.blocks import FindingBlock, Quotation
 from athena_r1.evidence.layout import gaps_block
-from athena_r1.service.replies import LONGEST_ANSWER, fitted
+from athena_r1.service.replies import LONGEST_ANSWER, fitted, reply, with_findings
 from support.consults import QUESTION, by_agent, dosage, quoting, scripted
-from support.model_server import answer, failure
+from support.model_server import answer, call, failure
 
 FALSE = "Metformin is contraindicated with an eGFR below 60."
 
@@ -65,6 +65,23 @@ def test_a_failure_is_an_error_for_the_parent_to_read_and_a_patient_is_never_a_f
     assert "file's name" in refusal.content
 
 
+def test_an_own_tool_runs_on_the_loop_that_awaits_the_consult():
+    loops = []
+
+    async def formulary(drug: str) -> str:
+        """Whether the hospital lists a drug."""
+        loops.append(asyncio.get_running_loop())
+        return f"{drug} is listed."
+
+    async def consult(tool):
+        await tool.ainvoke({"question": QUESTION})
+        return asyncio.get_running_loop()
+
+    script = [call("formulary", drug="metformin"), answer("Metformin is listed.")]
+    with scripted(script, tools=[formulary]) as (agent, _):
+        assert [asyncio.run(consult(agent.as_tool()))] == loops
+
+
 def test_an_unknown_option_is_refused_before_any_call():
     with pytest.raises(ValueError, match="Unknown option: thread_id"):
         quoting().as_tool(thread_id="one")
@@ -84,3 +101,10 @@ def test_a_long_review_loses_its_last_quotations_and_no_finding_or_gap():
     assert all(f"drug{n}." in text for n in range(60))
     assert "words0 " in text and "words59 " not in text
     assert "**Source unavailable:** No reply." in text and "Shortened" in text
+
+
+def test_only_lesser_findings_are_left_out_of_the_data_and_they_are_counted():
+    findings = [{"severity": "serious"}] * 20 + [{"severity": "possible"}] * 20
+    told = with_findings(reply("completed", [], [], []), "", findings + [{"severity": "info"}] * 5)
+
+    assert (told["findings"], told["findings_left_out"]) == (findings, 5)

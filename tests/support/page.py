@@ -133,5 +133,5 @@ class Gate:
 
     def __call__(self, body):
         if self.when(body):
-            self._opened.wait(PATIENCE_MS / 1000)
+            self._opened.wait(120)  # over many steps of a test, each with its own patience
         return self.script(body)

@@ -131,14 +131,18 @@ def test_a_consult_outlasts_a_reload_and_a_cut_stream_and_is_then_forked(page, m
     assert [rounds_in(body) for body in model.bodies] == [0, 1, 1]
 
 
-def test_a_review_edits_a_call_takes_a_fact_rejects_an_answer_and_approves_the_next(page, model):
-    model.script = by_agent([dosage("lisinopril"), answer("Ask a colleague."), answer(RIGHT)])
-    ask(page, "What dose of metformin for a 72-year-old woman?", "Review each step")
+def test_cards_take_a_fact_edit_a_call_reject_an_answer_and_approve_the_next(page, model):
+    ask(page, "What dose of metformin for a 72-year-old woman?")
     expect(page.locator("#reply")).to_be_focused()
     page.keyboard.type("eGFR 35")
     page.reload()
     page.locator("#reply").press("Enter")
+    reaches(page, "Answered")
+    assert "eGFR 35" in shown(model.bodies[-1])
 
+    model.script = by_agent([dosage("lisinopril"), answer("Ask a colleague."), answer(RIGHT)])
+    page.get_by_role("link", name="New consult").click()
+    ask(page, QUESTION, "Review each step")
     page.get_by_label("Edit", exact=True).check()
     type_in(page.get_by_role("textbox", name="drug name"), "metformin")
     press(page, "Continue")
@@ -152,7 +156,7 @@ def test_a_review_edits_a_call_takes_a_fact_rejects_an_answer_and_approves_the_n
     expect(page.get_by_label("Approve")).to_be_checked()
     press(page, "Continue")
     reaches(page, "Answered")
-    assert all(words in shown(model.bodies[-1]) for words in ("eGFR 35", "Give the threshold."))
+    assert "Give the threshold." in shown(model.bodies[-1])
 
 
 def test_a_run_is_paused_fails_resumes_is_followed_up_exported_and_deleted(page, model):

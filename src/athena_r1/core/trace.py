@@ -15,6 +15,7 @@ REVIEW_MEDICINES = "FDA_review_medicines_for_patient"
 CALCULATE_DOSE = "FDA_calculate_dose_by_drug_name"
 FIND_DECIDING = "FDA_find_deciding_words"
 FIND_REACTION = "FDA_find_reaction_among_drugs"
+SEARCH_DOCUMENTS = "search_own_documents"
 CONTROL_TOOLS = frozenset({TOOL_RAG, CALL_AGENT, ASK_CLINICIAN, FINISH})
 
 _MOST_UNREAD = 12
@@ -71,7 +72,17 @@ class ResultEntry(ToolResult):
     call: ToolCall
     tools: list[ToolSpec]  # what a Tool_RAG call found
     notes_heard: NotRequired[int]  # how many of the clinician's notes it took into account
+    rejected: NotRequired[bool]  # by the clinician, so it never ran
     memory_key: NotRequired[str]  # equal for calls that would return the same
+
+
+class Correction(TypedDict):
+    """One fact of the patient, changed or removed by the clinician."""
+
+    kind: str  # a field of the patient
+    was: Any  # its value, or one entry of its list
+    now: dict[str, Any]  # the fields that take its place; empty if it is removed
+    words: str  # the same for a reader
 
 
 class NoteEntry(TypedDict):
@@ -83,6 +94,7 @@ class NoteEntry(TypedDict):
     record: NotRequired[dict[str, Any]]  # an edited `patient`, which `text` then only describes
     round: int
     key: str
+    correction: NotRequired[Correction]  # `text` then only describes it, and is never read back
 
 
 class NoticeEntry(TypedDict):
@@ -90,6 +102,7 @@ class NoticeEntry(TypedDict):
 
     kind: Literal["notice"]
     text: str
+    edit: NotRequired[str]  # the clinician's own answer, of which it tells
 
 
 Entry = QuestionEntry | ThoughtEntry | ResultEntry | NoteEntry | NoticeEntry

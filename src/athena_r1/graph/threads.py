@@ -161,7 +161,7 @@ class Threads:
             understood = dict(upgraded(patient)) if patient else None
             return replace(stored, elapsed_s=record["elapsed_s"], understood=understood)
 
-        pending = pending_of(snapshot)
+        pending = pending_of(unanswered(snapshot, record))
         text = _waiting_for(pending) or f"No answer: {record['error'] or 'the run has not ended.'}"
         status: Status = "needs_input" if pending else "failed" if record["error"] else "paused"
         if state.get("question_id") != record["question_id"]:  # stopped before its first step
@@ -239,6 +239,12 @@ class Threads:
 _EXPORTED = ("question", "forked_from", "updated_at", "settings", "options")
 
 
+def unanswered(snapshot: StateSnapshot, record: Record) -> StateSnapshot:
+    """Without a request whose response was taken just before the run was cut short."""
+    waiting = (one for one in snapshot.interrupts if one.id not in record.get("response", {}))
+    return snapshot._replace(interrupts=tuple(waiting))
+
+
 def pending_of(snapshot: StateSnapshot) -> Pending | None:
     if not snapshot.interrupts:
         return None
@@ -251,10 +257,13 @@ def pending_of(snapshot: StateSnapshot) -> Pending | None:
     )
     if blocks := (snapshot.values.get("draft") or {}).get("preview_blocks"):
         pending["blocks"] = blocks
+    if "remark" in request:
+        pending["remark"], pending["edit"] = request["remark"], request["edit"]
     return pending
 
 
 def _waiting_for(pending: Pending | None) -> str | None:
     if pending is None:
         return None
-    return pending["question"] or "No answer yet: the next step is waiting for your review."
+    review = f"No answer yet: the next step is waiting for your review. {pending.get('remark', '')}"
+    return pending["question"] or review.strip()

@@ -27,6 +27,7 @@ from athena_r1.evidence.review.summary import findings_shown
 from athena_r1.nodes import claims
 from athena_r1.nodes.composing import failed_statements, outside_label
 from athena_r1.nodes.objections import for_the_reader, objections_to, with_objections
+from athena_r1.nodes.results import tool_words
 from athena_r1.nodes.written import Marked
 from athena_r1.report.dossier import Dossier
 from athena_r1.report.drafting import HEADINGS, Draft
@@ -198,8 +199,7 @@ def _what_was_read(item: Evidence) -> str:
         return section_title(item["section"])
     if item["source"] == "calculator":
         return item["text"].partition("\n")[0].removesuffix(".")
-    words = re.sub(r"^FDA_(?:get_)?|(?:_info\w*?)?_by_drug_names?$", "", item["tool"])
-    return words.replace("_", " ")
+    return tool_words(item["tool"])
 
 
 def _unconfirmed(dossier: Dossier) -> list[Listing]:
@@ -218,7 +218,7 @@ def _caveats(dossier: Dossier, draft: Draft | None) -> Iterator[Block]:
         yield notice(
             "The model's text was cut off", "It reached max_new_tokens, and is incomplete."
         )
-    if result.status == "insufficient_evidence":
+    if result.status == "insufficient_evidence" and not result.rejected:
         yield notice("The evidence did not settle the question")
     yield from _listed(
         "In the run's answer, the sources contradict",

@@ -9,6 +9,7 @@ from athena_r1.core.trace import CONTROL_TOOLS, RELAY
 from athena_r1.tools import paper
 from athena_r1.tools.approved import approved_tools
 from athena_r1.tools.calculators import CALCULATORS
+from athena_r1.tools.documents import DOCUMENTS_TOOL
 from athena_r1.tools.labels.extra import EXTRA_TOOLS
 from athena_r1.tools.specs import label_spec, outside_spec, with_reading_on
 from athena_r1.tools.tool import Tool
@@ -54,7 +55,8 @@ def offered_catalogue(settings: Settings) -> Catalogue:
     """The chosen categories, the generated tools that were approved, and the user's own."""
     as_published = settings.labels == "tooluniverse"
     built_in = load_catalogue(settings.tool_categories, published_labels=as_published)
-    ours = Catalogue([*built_in, *approved_tools(settings, built_in.names())])
+    documents = [DOCUMENTS_TOOL] if settings.documents else []
+    ours = Catalogue([*built_in, *documents, *approved_tools(settings, built_in.names())])
     return Catalogue([*ours, *_own_tools(settings, ours)])
 
 

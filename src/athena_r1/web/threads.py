@@ -5,6 +5,7 @@ import time
 from asyncio import wrap_future
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
@@ -16,7 +17,9 @@ from athena_r1.core.blocks import Block
 from athena_r1.core.errors import ThreadStateError
 from athena_r1.core.events import OPENING, RoundEvent
 from athena_r1.core.options import RunOptions
-from athena_r1.service import reporting, viewing
+from athena_r1.core.result import AnswerResult
+from athena_r1.evidence.patient.record import Status
+from athena_r1.service import reporting, steering, viewing
 from athena_r1.service.streams import Start
 from athena_r1.web import sse
 from athena_r1.web.caller import Call, Caller
@@ -46,6 +49,12 @@ class Question(_Body):
 
 class NewNote(_Body):
     text: str
+
+
+class NewCorrection(_Body):
+    fact: str = Field(description="The id of one of the `facts` of the thread's case.")
+    value: str | None = Field(description="What is right, as you would write it. Null removes it.")
+    status: Status | None = Field(None, description="Of a medicine, allergy or condition.")
 
 
 class Resumption(_Body):
@@ -109,6 +118,22 @@ async def note(thread: Thread, body: NewNote, call: Caller) -> None:
     await wrap_future(call.service.note(thread, body.text))
 
 
+@router.get("/{thread_id}/case")
+async def case(thread: Thread, call: Caller) -> steering.CaseView:
+    """The patient and the notes as they stand now, also while the thread runs or waits."""
+    return await wrap_future(steering.case(call.service, thread))
+
+
+@router.post("/{thread_id}/corrections", status_code=204)
+async def correct(thread: Thread, body: NewCorrection, call: Caller) -> None:
+    """Change or remove one fact. It is heard as a note is; a finished consult answers again."""
+    sent = steering.correct(call.service, thread, body.fact, body.value, body.status)
+    if await wrap_future(sent):
+        # If it cannot start now, the thread is left paused with the correction waiting.
+        with suppress(HTTPException, ThreadStateError):
+            await _launch(call, thread, call.service.resume(thread, drafts=True))
+
+
 @router.post("/{thread_id}/pause", status_code=204)
 async def pause(thread: Thread, call: Caller) -> None:
     """Stop the run after its current step."""
@@ -131,6 +156,12 @@ async def fork(thread: Thread, body: Fork, call: Caller) -> Started:
     fork_id = call.user.new_thread()
     start = call.service.fork(thread, body.round, body.note, fork_id, drafts=True)
     return await _launch(call, fork_id, start)
+
+
+@router.get("/{thread_id}/original")
+async def original(thread: Thread, call: Caller) -> AnswerResult | None:
+    """For a fork, its original's answer to the same question, if there is one."""
+    return await wrap_future(viewing.original(call.service, thread))
 
 
 @router.get("/{thread_id}/export")

@@ -10,6 +10,8 @@ from athena_r1.core.markdown import notice_words
 from athena_r1.core.records import Decision, Extract
 from athena_r1.core.trace import ResultEntry
 from athena_r1.evidence import citation
+from athena_r1.evidence.documents.showing import without_documents
+from athena_r1.evidence.layout import LEFT_OPEN
 from athena_r1.evidence.passages import section_title
 from athena_r1.evidence.patient.showing import understood_block
 from athena_r1.evidence.ranking import RELEVANT, addresses
@@ -50,7 +52,9 @@ def cautions(case: Case, results: Sequence[ResultEntry], found: Sequence[Extract
 
 def unsettled(case: Case, read: Sequence[ResultEntry], own: Sequence[ResultEntry]) -> list[Notice]:
     """The same for a model, which can compare and choose, and may have found more by itself."""
-    if case.is_review:
+    is_of_documents = any("documents" in result for result in (*read, *own))
+    read, own = without_documents(read), without_documents(own)
+    if case.is_review or not read or (is_of_documents and not case.subjects):
         return []
     results = [*read, *own]
     ledger = Ledger.of(results)
@@ -146,6 +150,8 @@ def _undosed_condition(case: Case, ledger: Ledger) -> str:
 
 def _unread(case: Case, results: Sequence[ResultEntry], ledger: Ledger) -> Iterator[Notice]:
     """A drug that the question is about, and whose label could not be read."""
+    if any(result.get("rejected") for result in results if _is_needed(result, case, ledger)):
+        yield LEFT_OPEN
     for status, title in _WHY_UNREAD.items():
         failed = {_drug_of(result) for result in results if _outcome(result) == status}
         unread = [drug for drug in case.subjects if drug in failed]
@@ -157,8 +163,12 @@ def _unread(case: Case, results: Sequence[ResultEntry], ledger: Ledger) -> Itera
             yield notice(title, f"No label was read for {', '.join(unread)}.{rest}", names=unread)
 
 
+def _is_needed(result: ResultEntry, case: Case, ledger: Ledger) -> bool:
+    return _drug_of(result) in case.subjects or not ledger.evidence
+
+
 def _outcome(result: ResultEntry) -> str:
-    """A call that was rejected or stopped is `unavailable` too, though no source failed."""
+    """A call that was stopped is `unavailable` too, though no source failed."""
     was_not_run = {gap["why"] for gap in result["gaps"]} == {"not_checked"}
     return "not_checked" if result["status"] == "unavailable" and was_not_run else result["status"]
 

@@ -4,7 +4,7 @@ import { alertLine, openDialog } from "./dialog.js";
 import { announce, attempt, button, count, fill, h } from "./dom.js";
 import { forget } from "./drafts.js";
 import { saveRecord } from "./report.js";
-import { STATUSES, badge } from "./terms.js";
+import { REJECTED, STATUSES, badge } from "./terms.js";
 
 const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 const PAGE = 25; // consults
@@ -47,7 +47,7 @@ function listing(words, currentId) {
   return [list, status, alert, more];
 }
 
-function entry({ thread_id: id, title, question, status, updated_at, forked_from }, isCurrent) {
+function entry({ thread_id: id, title, question, status, rejected, updated_at, forked_from }, isCurrent) {
   const alert = alertLine();
   const actions = h("span.row");
   const offer = () =>
@@ -73,7 +73,7 @@ function entry({ thread_id: id, title, question, status, updated_at, forked_from
     "li",
     h("a", { href: pageOf(id), "aria-current": isCurrent && "page" }, title),
     question !== title && h("p.aside.latest", `Last asked: ${question}`),
-    h("div.row", badge(STATUSES[status]), h("span.aside", when), offer()),
+    h("div.row", badge(rejected ? REJECTED : STATUSES[status]), h("span.aside", when), offer()),
     alert,
   );
   return item;

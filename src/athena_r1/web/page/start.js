@@ -58,7 +58,8 @@ export function showStart() {
 }
 
 /** What would surprise someone who expects real labels and a recommendation. */
-export function showSetup({ agent = {}, options = {} }) {
+export function showSetup({ agent = {}, options = {}, error }) {
+  if (error) fill($("ask-alert"), error);
   if (!recall("option call_agent")) branching().checked = Boolean(options.call_agent);
   const limits = [
     agent.labels === "demo" && "This server reads a few demo digests, which are summaries and not label text.",

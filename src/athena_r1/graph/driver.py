@@ -1,4 +1,4 @@
-"""One sitting: driving a thread until it ends, pauses, waits or fails."""
+"""Drives the graph on one thread until it ends, pauses, waits or fails."""
 
 import time
 from typing import Any
@@ -20,7 +20,7 @@ from athena_r1.graph.wiring import Graph
 _AT_A_STEPS_END = frozenset({"reasoning", "tool_call", "tool_result"})
 
 
-class Sitting:
+class Driver:
     """The caller holds the thread's lease."""
 
     def __init__(
@@ -58,9 +58,10 @@ class Sitting:
         except AthenaError as error:
             failure, record["error"] = error, str(error)
             snapshot = await self._graph.aget_state(self._config)
+        record.pop("response", None)
         record["elapsed_s"] = round(record["elapsed_s"] + time.monotonic() - started, 3)
         result = await self._threads.result(record, snapshot)
-        record["status"], record["rejected"] = result.status, getattr(result, "rejected", False)
+        record["status"], record["rejected"] = result.status, result.rejected
         await self._threads.records.save(record)
         await self._journal.add(last_event(result))
         await self._threads.put_away(record["thread_id"])
