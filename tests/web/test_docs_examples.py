@@ -15,9 +15,11 @@ def test_every_route_runs_with_its_example_in_the_order_shown():
             if body and "fact" in body:
                 facts = server.http.get(f"/threads/{given['thread_id']}/case").json()["facts"]
                 body["fact"] = next(fact["id"] for fact in facts if fact["kind"] == "age")
-            response = server.http.request(verb, path.format(**given), json=body)
+            accepted = next(iter(operation["responses"].get("200", {}).get("content", ["*/*"])))
+            url, headers = path.format(**given), {"Accept": accepted}
+            response = server.http.request(verb, url, json=body, headers=headers)
             statuses[verb, path] = response.status_code
-            assert "RUN_ERROR" not in response.text
+            assert "RUN_ERROR" not in response.text and '"isError":true' not in response.text
             if response.status_code == 202:
                 given.setdefault("thread_id", response.json()["thread_id"])
                 result = server.finish(response.json()["thread_id"])["result"]

@@ -21,6 +21,12 @@ _BODIES: dict[str, dict[str, Any]] = {
         "text": "Metformin is contraindicated below an eGFR of 60.",
         "patient": "72-year-old woman, eGFR 28",
     },
+    "/mcp": {
+        "jsonrpc": "2.0",
+        "id": 1,
+        "method": "tools/call",
+        "params": {"name": "consult", "arguments": {"question": _QUESTION}},
+    },
     "/": {"threadId": "example", "runId": "1", "messages": _CHAT},
     "/report": {"question": _QUESTION, "final_answer": "Not above 20 mg a day.", "events": []},
     "/v1/chat/completions": {"messages": [{"role": "user", "content": _QUESTION}]},
@@ -37,6 +43,10 @@ def add_examples(app: FastAPI, model_id: str) -> None:
 
     def with_examples() -> dict[str, Any]:
         schema = plain()
+        mcp = schema["paths"]["/mcp"]["post"]  # it reads its own body
+        mcp["requestBody"] = {"content": {"application/json": {"schema": {"type": "object"}}}}
+        # Swagger sends this as `Accept`, where the protocol wants both.
+        mcp["responses"]["200"]["content"] = {"application/json, text/event-stream": {}}
         for path, operations in schema["paths"].items():
             if path in _BODIES and "post" in operations:
                 content = operations["post"]["requestBody"]["content"]
