@@ -17,7 +17,7 @@ from athena_r1.evidence.layout import NEVER_CHECKED, Frame, gaps_block
 from athena_r1.evidence.patient.showing import understood_block
 from athena_r1.evidence.review.summary import review_blocks
 from athena_r1.mcp.tools import FORMULAS, SECTIONS, CheckReply, Drugs, Reading, Regimen, Sum, Text
-from athena_r1.nodes.begin import understood
+from athena_r1.nodes.edits import understood
 from athena_r1.nodes.workbench import Workbench
 from athena_r1.report.text_check import check_text
 from athena_r1.service.replies import (

@@ -44,7 +44,7 @@ def _transport(call: Call) -> ASGIApp:
     from athena_r1.mcp import server
 
     # At shutdown it would cut the streams before the runner can tell each client why.
-    AppStatus.disable_automatic_graceful_drain()
+    AppStatus.enable_automatic_graceful_drain = False
 
     async def attend(submit: Callable[[], Future[Any]]) -> Any:
         try:
