@@ -52,6 +52,7 @@ def corrected(trace, words, value, status=None):
         ("asthma", "asthma", "past", "history of asthma"),
         ("penicillin", "codeine (rash)", None, "codeine allergy (previous rash)"),
         ("warfarin", "warfarin 2,5 mg daily", None, "warfarin 2.5 mg daily"),
+        ("metformin", "metformin 500 mg daily", "present", "metformin 500 mg daily"),
         ("warfarin", "apixaban", "proposed", "considering apixaban"),
         ("metformin", "metformin 850 mg daily", None, "starting metformin 850 mg daily"),
     ],

@@ -9,7 +9,7 @@ from typing import Any, cast
 
 from athena_r1.core.errors import InputError
 from athena_r1.core.trace import Correction
-from athena_r1.evidence.patient.chart import LONGEST_ITEM, Chart
+from athena_r1.evidence.patient.chart import Chart
 from athena_r1.evidence.patient.coding import concept_ids
 from athena_r1.evidence.patient.fields import read_field
 from athena_r1.evidence.patient.medicines import FindMentions
@@ -38,6 +38,7 @@ _EXAMPLES = {
     "no_known_allergies": "penicillin (rash)",
     "conditions": "heart failure",
 }
+_SINCE = ("stopped_days_ago", "days_ago")
 # What else may come with a fact. Anything more is a fact of another kind.
 _WITH = {
     "pregnancy": {"gestation_weeks"},
@@ -74,8 +75,6 @@ def read_correction(
             now = {} if value is None else _read(fact, was, value, status, find_mentions)
             facts = facts_in(cast(Patient, blank_patient() | now))
             change = "; ".join(one.words for one in facts)
-            if change == fact.words and not (fact.kind == "labs" and was["date"]):
-                raise InputError("That is what was understood already.")
             words = f"“{fact.words}” is {f'changed to “{change}”' if now else 'removed'}."
             return Correction(kind=fact.kind, was=was, now=now, words=words)
     return None
@@ -120,8 +119,13 @@ def _read(
     fact: Fact, was: Any, typed: str, status: Status | None, find_mentions: FindMentions
 ) -> dict[str, Any]:
     """The fields of `Patient` that the words give. Words that are not all read are refused."""
-    if len(typed) > LONGEST_ITEM:
-        raise InputError(f"A fact has at most {LONGEST_ITEM} characters. Send more as a note.")
+    if typed == fact.value:  # not read again, which would lose its codes and its date
+        if fact.status is None or status is None or status == fact.status:
+            raise InputError("That is what was understood already.")
+        entry = {**was, "status": "present"}
+        entry |= {key: None for key in _SINCE if key in was}
+        _keep_standing(entry, was, status)
+        return {fact.kind: [entry]}
     chart = Chart(date.today(), find_mentions)
     key, unit = _FIELDS.get(fact.kind, (fact.kind, ""))
     if fact.kind == "labs":
@@ -164,5 +168,5 @@ def _keep_standing(entry: dict[str, Any], was: dict[str, Any], status: Status) -
         if entry["ingredients"] == was["ingredients"]:
             entry["purpose"] = entry["purpose"] or was["purpose"]
     if status == was["status"]:
-        kept = ("phase", "stopped_days_ago", "days_ago")
+        kept = ("phase", *_SINCE)
         entry.update({key: was[key] for key in kept if was.get(key) is not None})
