@@ -32,11 +32,11 @@ SLOW_TOOL_SECONDS = 2
 PATIENT = "78-year-old woman, eGFR 28, atrial fibrillation, heart failure. Takes {}."
 # No drug comes twice, so each consult brings its own passages.
 REVIEWS = [
-    "metformin, warfarin, lisinopril, simvastatin, amiodarone, digoxin, sertraline, ibuprofen",
-    "apixaban, atorvastatin, metoprolol, furosemide, gabapentin, omeprazole, tramadol, losartan",
-    "rivaroxaban, diltiazem, fluoxetine, naproxen, glipizide, quetiapine, prednisone, clopidogrel",
+    "metformin valsartan simvastatin dabigatran digoxin sertraline ibuprofen pantoprazole",
+    "apixaban atorvastatin metoprolol furosemide gabapentin esomeprazole oxycodone losartan",
+    "rivaroxaban diltiazem fluoxetine celecoxib empagliflozin quetiapine colchicine clopidogrel",
 ]
-SIMPLE = ["spironolactone", "allopurinol", "sitagliptin", "levofloxacin", "pregabalin"]
+SIMPLE = ["spironolactone", "allopurinol", "sitagliptin", "ciprofloxacin", "pregabalin"]
 MOST_BYTES = {"simple consult": 100_000, "eight-drug review": 300_000}
 SAMPLES = 30
 
@@ -123,7 +123,9 @@ def dose_of(drug):
 def sizes(given):
     consults = {
         "simple consult": [(dose_of(drug), None) for drug in SIMPLE],
-        "eight-drug review": [("Review the regimen.", PATIENT.format(one)) for one in REVIEWS],
+        "eight-drug review": [
+            ("Review the regimen.", PATIENT.format(", ".join(one.split()))) for one in REVIEWS
+        ],
     }
     is_met = True
     with (

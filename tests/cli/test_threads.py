@@ -93,3 +93,16 @@ def test_an_answer_that_waited_for_its_review_from_before_blocks_is_approved(cli
     assert done.line["status"] == "answered"
     assert "below 30" in done.line["answer"]
     assert done.line["claims"]
+
+
+def test_the_list_is_paged_searched_and_thinned_by_a_retention_period(cli):
+    for drug in ("warfarin", "metformin"):
+        cli("ask", f"What is the dose of {drug}?", "--thread", drug)
+
+    page = cli("threads", "list", "--limit", 1)
+    rest = cli("threads", "list", "--before", page.err.split()[-1])
+    assert (page.out.split()[0], rest.out.split()[0], rest.err) == ("metformin", "warfarin", "")
+    assert cli("threads", "list", "--search", "WARF", "--json").line["thread_id"] == "warfarin"
+    assert cli("threads", "list", "--before", "yesterday").status == 2
+    assert cli("threads", "list", "--retention-days", 0).status == 2
+    assert "no threads" in cli("threads", "list", "--retention-days", 1e-9).err

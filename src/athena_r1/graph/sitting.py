@@ -68,7 +68,7 @@ class Sitting:
         return _delivered(result, failure)
 
     async def _advance(self, graph_input: Any) -> StateSnapshot:
-        events = self._graph.astream(
+        events: Any = self._graph.astream(
             graph_input,
             self._config,
             context=self._options,
@@ -95,6 +95,8 @@ class Sitting:
         except Exception:  # not a cancellation, after which the lease may be another's
             await self._announcer.announce(*burst)
             raise
+        finally:  # if an event could not be stored, the graph must not run on without the lease
+            await events.aclose()
         await self._announcer.announce(*burst)
         return await self._graph.aget_state(self._config)
 

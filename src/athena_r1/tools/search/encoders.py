@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from athena_r1.core.errors import AthenaError, ModelError, require_extra
+from athena_r1.core.exiting import native_call
 from athena_r1.core.quiet import hide_transformers_bars
 from athena_r1.tools.search.hub import MEND, onnx_weights
 
@@ -62,6 +63,7 @@ class OnnxEncoder:
         vectors = np.stack([self._encode(text) for text in texts]).astype(np.float32)
         return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
 
+    @native_call()
     def _encode(self, text: str) -> Vectors:
         tokens = self._tokenizer.encode(text)
         known = {
@@ -125,6 +127,7 @@ def _tokenizer(path: Path) -> Any:
     return tokenizer
 
 
+@native_call()
 def _session(weights: Path) -> Any:
     with _telemetry_off():
         import onnxruntime
