@@ -96,7 +96,10 @@ class Ledger:
     @classmethod
     def of(cls, results: Sequence[ResultEntry]) -> "Ledger":
         # A repeated call supersedes its earlier result, but no evidence is ever dropped.
-        standing = {call_signature(result["call"]): result for result in results}.values()
+        standing = {
+            at if result.get("stands") else call_signature(result["call"]): result
+            for at, result in enumerate(results)
+        }.values()
         findings: dict[tuple[str, ...], Extract] = {}
         for finding in (finding for result in standing for finding in result["findings"]):
             key = tuple(finding["evidence"])

@@ -72,6 +72,7 @@ class ResultEntry(ToolResult):
     tools: list[ToolSpec]  # what a Tool_RAG call found
     notes_heard: NotRequired[int]  # how many of the clinician's notes it took into account
     memory_key: NotRequired[str]  # equal for calls that would return the same
+    stands: NotRequired[bool]  # a later call of the same does not supersede it: it may have acted
 
 
 class NoteEntry(TypedDict):

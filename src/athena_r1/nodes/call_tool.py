@@ -37,16 +37,19 @@ class CallInput(TypedDict):
 async def call_tool(state: CallInput, runtime: Runtime[RunOptions], *, bench: Workbench) -> Update:
     call, context = state["call"], context_of(state["case"], bench)
     tool = (await bench.catalogue()).get(call["name"]) if bench.settings.tools else None
-    if tool and tool.own:
+    is_own = bool(tool and tool.own)
+    if tool and is_own:
         running = call_own(tool, call, bench.settings)
     else:
         running = off_loop(lambda: bench.toolbox().run(call["name"], call["arguments"], context))
     try:
         result = await options_of(runtime).in_time(running)
     except OutOfTimeError:
-        doubt = ", though it may have taken effect" if tool and tool.own else ""
-        return arriving(not_run(call, f"the run's time was up{doubt}"))
-    return arriving({**result_entry(call, result), "memory_key": state["memory_key"]})
+        doubt = ", though it may have taken effect" * is_own
+        entry = not_run(call, f"the run's time was up{doubt}")
+    else:
+        entry = {**result_entry(call, result), "memory_key": state["memory_key"]}
+    return arriving({**entry, "stands": True} if is_own else entry)
 
 
 def case_of(trace: Sequence[Entry]) -> Case:

@@ -114,6 +114,12 @@ def test_a_look_up_of_one_drug_lends_it_no_other_drugs_dose(listed, said):
     assert not marked.startswith("matches")
 
 
+def test_another_drugs_figure_does_not_excuse_an_invented_one():
+    listed = '{"drug": "warfarin", "dose": "7 mg daily"}'
+    marked = mark("Give 7 mg daily.", listed, 'drug: "apixaban"', kind="tool", label=[])
+    assert marked == 'NOT SUPPORTED: No passage or calculation gives "7 mg".'
+
+
 def test_only_a_label_can_reassure():
     said = "Apixaban does not interact with fluconazole."
     assert mark(said, said) == f"NOT SUPPORTED: No label gives this assurance; {THEIRS} says so"

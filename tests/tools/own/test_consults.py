@@ -120,14 +120,16 @@ def test_a_child_calls_it_and_the_parents_statement_rests_on_it():
         assert f"[matches S1 {THEIRS}]" in agent.answer(ASKED, call_agent=True).answer
 
 
-def test_each_call_runs_once_whatever_is_remembered_or_cached():
+def test_each_call_runs_once_and_no_later_one_hides_its_failure():
     orders, order = [], call("order", drug="metformin")
-    script = [order, order, answer("Done.")]
-    with scripted(script, tools=[ordering(orders)], cache_tool=True) as (agent, _):
+    script = [order, order, order, answer("Done.")]
+    failing_at_first = ordering(orders, lambda: 1 / (len(orders) - 1))
+    with scripted(script, tools=[failing_at_first], cache_tool=True) as (agent, _):
         result = agent.answer(ASKED)
 
-    assert len(orders) == 2
-    assert "Order 2 was placed." in tool_turns(result)[-1]["content"]
+    assert len(orders) == 3
+    assert "Order 3 was placed." in tool_turns(result)[-1]["content"]
+    assert "failed. It raised ZeroDivisionError." in result.answer
 
 
 def test_a_call_waits_for_review_and_a_resume_needs_the_tool_again(tmp_path):

@@ -100,24 +100,30 @@ class Checker:
             return Checked.of(statement, RESTATED if assertions else NOTHING_TO_CHECK)
         found, own = [], []
         drug = statement.drug
+        others = self._own.on_others(self._subject(drug))
+        usable = [one for one in self._sources if not (one.is_own and one in others)]
         for assertion in advice:
             drug = subject_of(assertion.own, assertion.sentence, self.drug_names) or drug
             sources = self._speaking_of(drug, assertion)
             in_label = self._nearest(assertion, sources) if sources else None
-            in_own = self._own.nearest(assertion, names_of(drug) or self._asked or self._in_case)
+            in_own = self._own.nearest(assertion, self._subject(drug))
             own += [in_own] if in_own else []
             if not (nearest := deciding(assertion, in_label, in_own)):
-                return beside(conclude(statement, [], (), self._sources), own)
+                return beside(conclude(statement, [], (), usable), own)
             found.append(nearest)
         fits = [fit for fit, _ in found]
         gravest = worst(fits)
         related = [(fit, source) for fit, source in found if UNRELATED not in fit.faults]
         cited = [source for fit, source in related if fit is gravest or gravest.may_be_judged]
         ids = dict.fromkeys(id for source in cited for id in source.ids)
-        checked = conclude(statement, fits, list(ids), self._sources)
+        checked = conclude(statement, fits, list(ids), [*usable, *(one.source for one in own)])
         conflicts = self._conflicts(advice, statement.drug)
         conflict = max(conflicts, key=lambda one: one.is_certain, default=None)
         return beside(overruled(checked, conflict) if conflict else checked, own)
+
+    def _subject(self, drug: str) -> frozenset[str]:
+        """For an own source, which may speak of a drug whose label was not read."""
+        return names_of(drug) or self._asked or self._in_case
 
     def _conflicts(self, advice: Sequence[Assertion], drug: str) -> Iterator[Conflict]:
         """With what the label of each assertion's drug says of this patient."""

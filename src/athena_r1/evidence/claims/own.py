@@ -57,6 +57,11 @@ class OwnSources:
             return None
         return Nearest(fit, next(s for f, s in found if f.provision is fit.provision))
 
+    def on_others(self, subject: frozenset[str]) -> list[Source]:
+        """Those that name only other drugs, whose figures are not this one's."""
+        named = self._named.items()
+        return [one for one, drugs in named if subject and drugs and subject.isdisjoint(drugs)]
+
     def _speaks_of(self, source: Source, assertion: Assertion, subject: frozenset[str]) -> bool:
         """One that names no drug, as a laboratory's result, gives none a dose."""
         if named := self._topics[source] | self._named[source]:
