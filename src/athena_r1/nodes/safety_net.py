@@ -1,18 +1,21 @@
 """The check of the drugs against the patient that code makes of every model's answer."""
 
-import logging
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from threading import Event
 
 from athena_r1.core.blocking import off_loop
 from athena_r1.core.ledger import NEXT_TURN, Ledger, latest_turn, results_in
 from athena_r1.core.options import RunOptions
 from athena_r1.core.records import ToolCall, ToolResult
-from athena_r1.core.trace import REVIEW_MEDICINES, Entry, ResultEntry
+from athena_r1.core.trace import REVIEW_MEDICINES, SEARCH_DOCUMENTS, Entry, ResultEntry
 from athena_r1.evidence.case import patient_in
 from athena_r1.evidence.provisions.drugs import expect_items
 from athena_r1.evidence.review.treatments import orders_in_play
+from athena_r1.models.quotes.case import Case
+from athena_r1.models.quotes.documents import searches_to_make
+from athena_r1.models.traits import TRAITS
 from athena_r1.nodes.call_tool import case_of, context_of
 from athena_r1.nodes.own_support import labels_on_own_support
 from athena_r1.nodes.own_values import with_own_values
@@ -23,7 +26,6 @@ from athena_r1.tools.labels.extra_review import MOST_DRUGS
 
 REVIEW_CALL = ToolCall(id="review", name=REVIEW_MEDICINES, arguments={})
 _MOST_PROPOSED = 8
-_log = logging.getLogger(__name__)
 
 
 async def prepare_review(
@@ -33,10 +35,7 @@ async def prepare_review(
 
     Nothing waits for them. They only fill the source's cache, and the review reports any failure.
     """
-    catalogue, closing = await bench.catalogue(), bench.closing()
-
-    def is_wanted() -> bool:
-        return not (closing.is_set() or options.out_of_time)
+    catalogue = await bench.catalogue()
 
     def reads_labels(call: ToolCall) -> bool:
         return bool((tool := catalogue.get(call["name"])) and tool.reads_labels)
@@ -44,17 +43,16 @@ async def prepare_review(
     earlier = (result["call"] for result in results_in(latest_turn(trace)))
     is_first = any(map(reads_labels, calls)) and not any(map(reads_labels, earlier))
     if is_first and catalogue.get(REVIEW_MEDICINES):
-        threading.Thread(target=_search_ahead, args=(trace, bench, is_wanted), daemon=True).start()
+        bench.in_background(partial(_search_ahead, trace, options, bench))
 
 
-def _search_ahead(trace: Sequence[Entry], bench: Workbench, is_wanted: Callable[[], bool]) -> None:
-    try:
-        source = bench.labels()
-        orders = orders_in_play(patient_in(trace, source.mentions), [])
-        if len(orders) <= MOST_DRUGS:
-            expect_items([order["name"] for order in orders], source, is_wanted)
-    except Exception:  # noqa: BLE001 (it would reach the host program as a traceback)
-        _log.debug("The review's searches could not be made ahead.", exc_info=True)
+def _search_ahead(
+    trace: Sequence[Entry], options: RunOptions, bench: Workbench, closed: Event
+) -> None:
+    source = bench.labels()
+    names = [order["name"] for order in orders_in_play(patient_in(trace, source.mentions), [])]
+    if len(names) <= MOST_DRUGS:
+        expect_items(names, source, lambda: not (closed.is_set() or options.out_of_time))
 
 
 async def review_by_code(state: State, draft: Draft, bench: Workbench) -> list[ResultEntry]:
@@ -79,6 +77,20 @@ async def review_by_code(state: State, draft: Draft, bench: Workbench) -> list[R
     # Without a patient there is nothing to check, and so no gap either.
     is_void = result["status"] == "bad_arguments" and not result["gaps"]
     return searched if is_void else [*searched, result]
+
+
+def documents_by_code(state: State, draft: Draft, bench: Workbench) -> list[ResultEntry]:
+    """The user's documents, if no round has searched them for the case and the answer's drugs."""
+    trace, toolbox = state["trace"], bench.toolbox()
+    case = Case.of(trace, bench.labels().mentions)
+    proposed = _proposed_in(state, draft, bench) if TRAITS[bench.settings.backend].writes else []
+    context = context_of(case_of(trace), bench)
+    return [
+        result_entry(
+            {**call, "id": "documents"}, toolbox.run(call["name"], call["arguments"], context)
+        )
+        for call in searches_to_make(case, trace, [SEARCH_DOCUMENTS], proposed)
+    ]
 
 
 def _proposed_in(state: State, draft: Draft, bench: Workbench) -> list[str]:
