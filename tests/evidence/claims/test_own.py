@@ -73,7 +73,7 @@ def test_an_own_source_is_quoted_and_listed_as_such():
     quoted = citation.quote(ledger.findings, ledger.evidence)
     assert quoted == "Your document ward.md, Apixaban:\n> In stock."
     (source,) = citation.sources_of(ledger.evidence.values())
-    assert source["edition"] == "of 2024-05-01, not a label"
+    assert source["edition"] == "2024-05-01, not a label"
 
 
 RECORD = (
