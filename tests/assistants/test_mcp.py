@@ -225,6 +225,15 @@ def test_half_a_character_in_the_patient_still_gets_a_response(server):
     assert result_in(response)["structuredContent"]["findings"][0]["severity"] == "serious"
 
 
+def test_a_tool_that_reads_only_labels_says_that_the_documents_were_not_checked(tmp_path):
+    (tmp_path / "ward.md").write_text("# Metformin\n\nDo not use if eGFR is below 45 mL/min.")
+    with serving(documents=tmp_path) as server, connected(over_http(server)) as assistant:
+        data = assistant.data("review_regimen", patient=PATIENT)
+
+    assert data["gaps"][-1]["why"] == "not_checked"
+    assert "**Not checked:** Your own documents" in data["answer"]
+
+
 def test_an_outage_is_an_error_from_every_tool_that_reads_labels():
     calls = {
         "consult": {"question": QUESTION},

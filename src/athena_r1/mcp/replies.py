@@ -41,6 +41,15 @@ _NO_PROOF = "A match is no proof that a statement is right for a patient."
 
 
 async def reply_to(given: Arguments, bench: Workbench) -> Reply:
+    told = await _from_labels_and_formulas(given, bench)
+    if bench.settings.documents and not isinstance(given, Sum):
+        gap = Gap(what="Your own documents, which only the tool consult reads.", why="not_checked")
+        told["gaps"].append(gap)
+        told["answer"] += f"\n\n{as_markdown(gaps_block([gap]))}"
+    return told
+
+
+async def _from_labels_and_formulas(given: Arguments, bench: Workbench) -> Reply:
     match given:
         case Text():
             return await _check(given.text, bench)
