@@ -1,8 +1,9 @@
 """The patient with what the question and the clinician's notes add. What is said later prevails."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from datetime import date
+from functools import lru_cache
 from typing import Any, Literal, cast
 
 from athena_r1.core.ledger import NEXT_TURN, PlacedCorrection
@@ -67,14 +68,12 @@ def _add_words(
     merged: Patient, turns: str, has_patient: bool, find_mentions: FindMentions, today: date
 ) -> None:
     for line in filter(str.strip, turns.split(NEXT_TURN)):
-        chart = Chart(today, find_mentions, "case")
-        chart.has_patient = has_patient or merged["age"] is not None
-        chart.patient["unread"] += read_prose(chart, line)
-        said = finish(chart)
-        if chart.sex_is_implied and merged["sex"]:
+        is_known, drugs = has_patient or merged["age"] is not None, tuple(find_mentions(line))
+        said, sex_is_implied = deepcopy(_read(line, is_known, today, find_mentions, drugs))
+        if sex_is_implied and merged["sex"]:
             if merged["sex"] != said["sex"]:
                 text = f"A pronoun suggests {said['sex']}; {merged['sex']} is used."
-                chart.flag("conflict", text, "sex")
+                said["flags"].append(Flag(kind="conflict", text=text, about=["sex"]))
             said["sex"] = None
         _merge_single(merged, said)
         _merge_labs(merged, said)
@@ -93,6 +92,17 @@ def _add_words(
         if "removed" in merged:
             again = {*concept_ids(line), *_names_in(said)}
             merged["removed"] = [name for name in merged["removed"] if name not in again]
+
+
+@lru_cache(maxsize=64)
+def _read(
+    line: str, has_patient: bool, today: date, find_mentions: FindMentions, drugs: Hashable
+) -> tuple[Patient, bool]:
+    """Every call of a run needs this. `drugs` renews it when a source has learnt a name."""
+    chart = Chart(today, find_mentions, "case")
+    chart.has_patient = has_patient
+    chart.patient["unread"] += read_prose(chart, line)
+    return finish(chart), chart.sex_is_implied
 
 
 def _correct(patient: Patient, correction: Correction) -> None:

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -51,6 +51,9 @@ def fold(text: str) -> str:
     return _PLURAL.sub("", _LIGATURE.sub("e", words).replace("sulph", "sulf"))
 
 
+_fold_word = lru_cache(maxsize=16_384)(fold)
+
+
 @dataclass(frozen=True)
 class Word:
     folded: str
@@ -59,7 +62,9 @@ class Word:
 
 
 def words_of(text: str) -> list[Word]:
-    return [Word(fold(match[1]), match.start(), match.end()) for match in _WORD.finditer(text)]
+    return [
+        Word(_fold_word(match[1]), match.start(), match.end()) for match in _WORD.finditer(text)
+    ]
 
 
 def _is_idiom(text: str, span: Sequence[Word], phrase: str) -> bool:

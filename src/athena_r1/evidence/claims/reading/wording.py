@@ -21,6 +21,7 @@ def pattern(name: str) -> re.Pattern[str]:
     return re.compile(data("wording")["patterns"][name], re.IGNORECASE)
 
 
+@lru_cache(maxsize=1024)
 def respell(text: str) -> str:
     """The text without pointers to other sections, and with one spelling of common variants."""
     text = tidy(text)
