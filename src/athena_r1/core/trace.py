@@ -74,6 +74,7 @@ class ResultEntry(ToolResult):
     notes_heard: NotRequired[int]  # how many of the clinician's notes it took into account
     rejected: NotRequired[bool]  # by the clinician, so it never ran
     memory_key: NotRequired[str]  # equal for calls that would return the same
+    stands: NotRequired[bool]  # a later call of the same does not supersede it: it may have acted
 
 
 class Correction(TypedDict):
