@@ -14,7 +14,7 @@ from athena_r1.core.result import AnswerResult
 from athena_r1.core.trace import Entry, ResultEntry
 from athena_r1.nodes.messages import merge_messages
 
-FORMAT = 1
+FORMAT = 2  # since 2, the trace holds stubs of what `messages` and `returned` hold
 
 # A snapshot stores the whole list again, which would make long runs grow quadratically.
 _NO_SNAPSHOTS = 1_000_000

@@ -10,6 +10,7 @@ from athena_r1.core.blocking import off_loop
 from athena_r1.core.settings import Backend, Settings
 from athena_r1.evidence.source import LabelSource
 from athena_r1.evidence.sources import open_labels
+from athena_r1.models.backends import reasoner_of
 from athena_r1.models.judge import Judge
 from athena_r1.models.reasoner import Reasoner
 from athena_r1.models.traits import TRAITS
@@ -45,7 +46,9 @@ class Workbench:
         return (self.settings.nested_backend if level else None) or self.settings.backend
 
     async def reasoner(self, backend: Backend) -> Reasoner:
-        build = partial(self._build_reasoner, backend)
+        build = partial(
+            reasoner_of, backend, self.settings, lambda text: self.labels().mentions(text)
+        )
         return await self._opened(backend, lambda: self._once(backend, build))
 
     @property
@@ -93,19 +96,6 @@ class Workbench:
             if backend in self._parts:
                 await self._parts.pop(backend).aclose()
         self.close_tools()
-
-    def _build_reasoner(self, backend: Backend) -> Reasoner:
-        if backend is Backend.QUOTES:
-            from athena_r1.models.quotes import Quotes
-
-            return Quotes(lambda text: self.labels().mentions(text))
-        if backend is Backend.EMBEDDED:
-            from athena_r1.models.embedded.reasoner import EmbeddedReasoner
-
-            return EmbeddedReasoner(self.settings, lambda text: self.labels().mentions(text))
-        from athena_r1.models.language import build_reasoner
-
-        return build_reasoner(backend, self.settings)
 
     async def _opened(self, name: str, opening: Callable[[], T]) -> T:
         """A part that is open already needs no thread."""

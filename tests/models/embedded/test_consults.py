@@ -11,11 +11,13 @@ from pathlib import Path
 
 import psutil
 import pytest
+from langchain_core.callbacks import get_usage_metadata_callback
 
 from athena_r1 import AthenaError
 from athena_r1.core.settings import Settings
 from athena_r1.models.embedded.dialogue import MOST_CALLS
 from athena_r1.models.embedded.reasoner import EmbeddedReasoner
+from athena_r1.models.reasoner import Sampling
 from support.consults import QUESTION, follow, in_another_process, quoting
 
 PAUSED = 4
@@ -124,3 +126,16 @@ def test_yes_is_read_from_the_probabilities_of_one_token(model):
     asked, unasked = asyncio.run(probabilities())
 
     assert 0 <= unasked < asked <= 1
+
+
+def test_a_callback_handler_counts_its_tokens(model):
+    async def ask():
+        reasoner = EmbeddedReasoner(Settings(backend="embedded", model=model), lambda text: [])
+        with get_usage_metadata_callback() as handler:
+            reply = await reasoner.reply("Reply with OK.", Sampling(max_new_tokens=1))
+        await reasoner.aclose()
+        return reply, handler
+
+    reply, handler = asyncio.run(ask())
+    (counted,) = handler.usage_metadata.values()
+    assert counted["input_tokens"] == reply.usage["prompt_tokens"] > 0
