@@ -1,5 +1,10 @@
 """Corrections through the thread routes, with `quotes`."""
 
+import gzip
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
 import pytest
 
 from support.server import serving
@@ -33,6 +38,17 @@ def test_a_finished_consult_answers_again_and_a_refused_correction_changes_nothi
     assert (taken.status_code, second["status"], serious(second)) == (204, "answered", [])
     assert server.http.post(f"/threads/{thread}/corrections", json=body).status_code == 409
     assert server.finish(thread) == second
+
+
+def test_a_thread_of_the_first_format_can_be_corrected(tmp_path):
+    dump = Path(__file__).parents[1] / "cli/data/answered-threads-format-1.sql.gz"
+    with closing(sqlite3.connect(path := tmp_path / "threads.sqlite")) as database:
+        database.executescript(gzip.decompress(dump.read_bytes()).decode())
+    with serving({}, database=str(path)) as server:
+        assert correct(server, "done", "eGFR", "88")[0].status_code == 204
+        done = server.finish("done")
+
+    assert (done["status"], done["result"]["understood"]["labs"][0]["value"]) == ("answered", 88)
 
 
 def test_a_drug_that_takes_anothers_place_is_the_one_that_is_quoted(server):
