@@ -29,8 +29,9 @@ def draw(comparison: Record, path: Path) -> None:
     labels = [f"All ({comparison['n']})", *(f"{name[:40]} ({counts[name]})" for name in names)]
     heights = [0.5 + 0.17 * len(runs) * len(labels), 0.3 * len(runs)]
     with figure(path, (8, 1.8 + sum(heights) + 0.4 * len(runs))) as drawn:
-        above, below = drawn.subfigures(2, height_ratios=[height + 0.7 for height in heights])
-        accuracy, (misleading, *costs) = above.subplots(), below.subplots(1, 1 + len(_COSTS))
+        grid = drawn.add_gridspec(2, 1 + len(_COSTS), height_ratios=heights)
+        accuracy = drawn.add_subplot(grid[0, :])
+        misleading, *costs = (drawn.add_subplot(grid[1, n]) for n in range(grid.ncols))
         for number, run in enumerate(runs):
             parts = [run, *(run["categories"][name] for name in names)]
             shift = 0.7 * (number + 0.5) / len(runs) - 0.35
