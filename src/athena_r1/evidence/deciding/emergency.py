@@ -15,13 +15,20 @@ _AND = re.compile(r"\band\b", re.IGNORECASE)
 
 
 def emergency_in(text: str) -> Emergency | None:
-    text = text.replace("’", "'")  # as a phone types it
-    sentences = [text[start:end] for start, end in typed_sentence_spans(text)]
-    if any(_happens("overdose", one) for one in sentences):
+    if tells_of_an_overdose(text):
         return Emergency(kind="emergency", text=f"{_CARE}{_POISON}. This may be an overdose.")
-    if _pattern("a_person").search(text) and any(_happens("danger", one) for one in sentences):
+    if _pattern("a_person").search(text) and _happens_in("danger", text):
         return Emergency(kind="emergency", text=f"{_CARE}. These may be danger signs.")
     return None
+
+
+def tells_of_an_overdose(text: str) -> bool:
+    return _happens_in("overdose", text)
+
+
+def _happens_in(kind: str, text: str) -> bool:
+    text = text.replace("’", "'")  # as a phone types it
+    return any(_happens(kind, text[start:end]) for start, end in typed_sentence_spans(text))
 
 
 def _happens(kind: str, sentence: str) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
+from athena_r1.evidence.deciding.emergency import tells_of_an_overdose
 from athena_r1.evidence.question.keywords import Keyword
 from athena_r1.evidence.vocabulary.words import PhraseBook, fold, items, rows, words_of
 
@@ -65,6 +66,8 @@ def _topics() -> _Topics:
 def _votes_of_words(text: str) -> Iterator[tuple[str, float]]:
     known = _topics()
     has_question = "?" in text
+    if tells_of_an_overdose(text):
+        yield "overdose", 1.0
     for sentence in re.split(r"(?<=[?!\n])|(?<=\.)(?=\s)", text):
         share = _IN_THE_HISTORY if has_question and not sentence.endswith("?") else 1.0
         for _, _, (name, strength) in known.book.find(sentence, words_of(sentence)):
