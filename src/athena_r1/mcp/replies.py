@@ -17,7 +17,7 @@ from athena_r1.evidence.layout import NEVER_CHECKED, Frame, gaps_block
 from athena_r1.evidence.patient.showing import understood_block
 from athena_r1.evidence.review.summary import review_blocks
 from athena_r1.mcp.tools import FORMULAS, SECTIONS, CheckReply, Drugs, Reading, Regimen, Sum, Text
-from athena_r1.nodes.begin import understood
+from athena_r1.nodes.edits import understood
 from athena_r1.nodes.workbench import Workbench
 from athena_r1.report.text_check import check_text
 from athena_r1.service.replies import (
@@ -41,6 +41,15 @@ _NO_PROOF = "A match is no proof that a statement is right for a patient."
 
 
 async def reply_to(given: Arguments, bench: Workbench) -> Reply:
+    told = await _from_labels_and_formulas(given, bench)
+    if bench.settings.documents and not isinstance(given, Sum):
+        gap = Gap(what="Your own documents, which only the tool consult reads.", why="not_checked")
+        told["gaps"].append(gap)
+        told["answer"] += f"\n\n{as_markdown(gaps_block([gap]))}"
+    return told
+
+
+async def _from_labels_and_formulas(given: Arguments, bench: Workbench) -> Reply:
     match given:
         case Text():
             return await _check(given.text, bench)
