@@ -12,7 +12,7 @@ from athena_r1.core.records import Extract, own_evidence, plain_evidence
 from athena_r1.report.composing import compose_report
 from athena_r1.report.dossier import Dossier
 from athena_r1.report.markup import inert
-from support.consults import QUESTION, dosage, scripted
+from support.consults import QUESTION, dosage, quoting, scripted
 from support.model_server import answer
 
 MARKUP = "<script>go()</script> <img src=x> ![a](http://a.example/b.png) [c](javascript:go())"
@@ -89,6 +89,17 @@ def test_only_web_addresses_become_links():
     urls = ["javascript:go()", "https://labels.example/a"]
     evidence = {item["id"]: item for item in (plain_evidence("x", "t", u, url=u) for u in urls)}
     assert page_with(ledger=Ledger(evidence, [], [], [], [])).xpath("//a/@href") == urls[1:]
+
+
+def test_a_ban_is_possible_where_a_fact_points_to_it_and_not_where_none_was_given():
+    with quoting() as agent:
+        patient = "70 F, eGFR 60 (fell to 24). Metformin 500 mg daily"
+        result = agent.answer("Review this regimen.", patient=patient)
+        report = agent.generate_report(result)
+
+    bans = {cell["factor"]: cell.get("possible_ban") for cell in result.coverage}
+    assert (bans["kidney"], bans["liver"]) == ("contraindicated", None)
+    assert "metformin. May be contraindicated: kidney. May apply: liver." in report
 
 
 def test_the_grid_names_each_kind_of_nothing_and_is_split_past_twelve_drugs():

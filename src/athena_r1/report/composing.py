@@ -199,7 +199,7 @@ def _what_was_read(item: Evidence) -> str:
         return section_title(item["section"])
     if item["source"] == "calculator":
         return item["text"].partition("\n")[0].removesuffix(".")
-    return tool_words(item["tool"])
+    return "not a label" if "own" in item else tool_words(item["tool"])
 
 
 def _unconfirmed(dossier: Dossier) -> list[Listing]:

@@ -66,8 +66,10 @@ class Cell:
 
     @property
     def possible_ban(self) -> Literal["contraindicated", "avoid"] | None:
+        """Something about this patient must point to it: a fact that nobody gave does not."""
         for one in self.leading:
             is_open = not one.is_certain and self.action not in BANS
+            is_open = is_open and bool(one.particulars or self.other)
             if is_open and (one.action == "contraindicated" or one.action == "avoid"):
                 return one.action
         return None

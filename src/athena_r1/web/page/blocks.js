@@ -119,9 +119,10 @@ function passages(block, view) {
     h(
       "figcaption.origin",
       own && [badge(OWN), " "],
-      caption && h("strong", `${caption} · `),
+      caption && !own && h("strong", `${caption} · `),
       nearby && h("strong", "Nearby, not on what was asked · "),
       [drug, place].filter(Boolean).join(", "),
+      caption && own && h("strong", ` · ${caption}`),
       " ",
       opener(block, view),
     ),
