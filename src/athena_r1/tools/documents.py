@@ -23,7 +23,7 @@ from athena_r1.core.trace import SEARCH_DOCUMENTS
 from athena_r1.evidence import citation
 from athena_r1.evidence.documents import scope
 from athena_r1.evidence.documents.differences import Difference, difference
-from athena_r1.evidence.documents.finding import Drug, Found, Sought, find
+from athena_r1.evidence.documents.finding import Drug, Found, Sought, files_naming, find
 from athena_r1.evidence.documents.index import File, Index, stems_in
 from athena_r1.evidence.documents.naming import classes_in
 from athena_r1.evidence.documents.showing import block_of
@@ -36,7 +36,7 @@ from athena_r1.tools.tool import Tool
 _MOST_DRUGS = 30
 _ROOM, _ROOM_PER_DRUG = 1200, 300  # characters of passages
 _MOST_COMPARED = 12  # of a drug's pieces
-_MOST_UNREAD_NAMED = 5
+_MOST_NAMED = 5  # files
 _NOT_COMPARED = (
     "Your documents are compared with the label only in plain doses and limits, so they may "
     "differ where nothing says so."
@@ -96,23 +96,19 @@ class Documents:
         try:
             with self._index.up_to_date() as files:
                 found = find(self._index, sought)
+                naming = [] if found else files_naming(self._index, sought.drugs)
         except SourceUnavailableError as error:
             return nothing("unavailable", f"Your documents could not be searched. {error}")
         gaps = list(_unread(files, sought))
-        read = [file for file in files if file.pieces]
-        if not read:
-            gaps.append(Gap(what="None of your documents could be read.", why="not_checked"))
         if found:
             return self._result(found, sought, {file.name: file.date for file in files}, gaps)
-        but = ", but not everything could be read" * bool(gaps)
-        remarks = [
-            f"A search of your {_count(read)} found no passage on the question{but}."
-        ] * bool(read)
+        remarks = list(_none_found(files, naming))
         content = " ".join([*remarks, *(gap["what"] for gap in gaps)])
-        status = "not_checked" if gaps else "silent"
-        remarks = [] if arguments.get("query") else remarks  # a model's words are not the question
         return tool_result(
-            "ok" if gaps else "silent", f"{status}: {content}", gaps=gaps, remarks=remarks
+            "ok" if gaps else "silent",
+            f"{'not_checked' if gaps else 'silent'}: {content}",
+            gaps=gaps,
+            remarks=[] if arguments.get("query") else remarks,  # that was not the reader's question
         )
 
     def _sought(self, arguments: Mapping[str, Any], context: CallContext) -> Sought:
@@ -187,7 +183,7 @@ class Documents:
         if left := [one.stored.file for one in found if one not in shown]:
             result["remarks"].append(
                 f"Your documents have {len(left)} more passage{'s' * (len(left) > 1)} that may "
-                f"bear on this, in {', '.join(list(dict.fromkeys(left))[:_MOST_UNREAD_NAMED])}."
+                f"bear on this, in {', '.join(list(dict.fromkeys(left))[:_MOST_NAMED])}."
             )
         result["content"] = "\n".join([*lines, *result["remarks"], *(gap["what"] for gap in gaps)])
         return result
@@ -214,7 +210,7 @@ def _within_room(found: Sequence[Found], sought: Sought) -> list[Found]:
     shown: list[Found] = []
     headers = set()
     for one in found:
-        table = (one.stored.file, one.piece.group, *one.piece.header)
+        table = (one.stored.file, one.piece.place, *one.piece.header)
         size = len(one.piece.body) if table in headers else len(one.piece.text + one.piece.place)
         if size <= room or not shown:
             shown.append(one)
@@ -224,6 +220,14 @@ def _within_room(found: Sequence[Found], sought: Sought) -> list[Found]:
     return sorted(shown, key=lambda one: (files.index(one.stored.file), one.stored.id))
 
 
+def _none_found(files: Sequence[File], naming: Sequence[str]) -> Iterator[str]:
+    if read := [file for file in files if file.pieces]:
+        but = ", but not everything could be read" * any(file.unread for file in files)
+        yield f"A search of your {_count(read)} found no passage on the question{but}."
+    if naming:
+        yield f"There is mention of the drug in {', '.join(naming[:_MOST_NAMED])}."
+
+
 def _unread(files: Sequence[File], sought: Sought) -> Iterator[Gap]:
     """Those whose names share a word with the question come first."""
     words = set(stems_in(" ".join([sought.latest, *(k for d in sought.drugs for k in d.keys)])))
@@ -231,12 +235,14 @@ def _unread(files: Sequence[File], sought: Sought) -> Iterator[Gap]:
         (file for file in files if file.unread),
         key=lambda file: words.isdisjoint(stems_in(file.name.rpartition(".")[0])),
     )
-    named = [f"{file.name} {' and '.join(file.unread)}" for file in unread[:_MOST_UNREAD_NAMED]]
+    named = [f"{file.name} {' and '.join(file.unread)}" for file in unread[:_MOST_NAMED]]
     if more := len(unread) - len(named):
         named.append(f"`athena-r1 doctor` lists {more} more")
     if named:
         what = f"Not all of your documents could be read. {'. '.join(named)}."
         yield Gap(what=what, why="not_checked")
+    elif not files:
+        yield Gap(what="The folder of your documents is empty.", why="not_checked")
 
 
 def _count(files: Sequence[File]) -> str:

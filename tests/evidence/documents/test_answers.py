@@ -26,6 +26,17 @@ PROTOCOLS = {
 | Cefepime | 11–29 | 2 g q24h |
 | Meropenem | 26–50 | 1 g q12h |
 | | 10–25 | 500 mg q12h |
+
+| Drug | CrCl >29 | CrCl 10–29 | Hemodialysis |
+|-|-|-|-|
+| Ampicillin | 2 g | 1 g | 1 g |
+| Ampicillin/sulbactam | 3 g | 1.5 g | 1.5 g |
+
+# Potassium
+| Serum K (mmol/L) | Give |
+|-|-|
+| 3.0–3.4 | 40 mEq |
+| <3.0 | 60 mEq |
 """,
     "formulary.md": """# Formulary
 | Drug | Status | Alternative |
@@ -91,6 +102,8 @@ def protocols(tmp_path_factory):
         ("Ceftriaxone dose for a 6-year-old with pneumonia?", ["Ceftriaxone 50 mg/kg daily."]),
         ("What is our protocol for meningitis?", ["Ceftriaxone 2 g q12h."]),
         ("Vancomycin loading dose?", ["Load with 25 mg/kg."]),
+        ("Unasyn dose?", ["Ampicillin/sulbactam | 3 g | 1.5 g | 1.5 g"]),
+        ("Potassium is 3.1. How much do I replace?", ["3.0–3.4 | 40 mEq"]),
         ("Oral vancomycin dose?", []),
         ("Apixaban dose?", []),
         ("Amiodarone dose?", []),
@@ -102,6 +115,12 @@ def test_only_what_bears_on_the_question_is_found(search, protocols, question, w
     found = search(protocols, question)
     assert [item["text"].rpartition(" || ")[2] for item in found["evidence"]] == wanted
     assert found["status"] == ("ok" if wanted else "silent")
+
+
+@pytest.mark.parametrize(("kidneys", "marked"), [("with CrCl 20", [[0, 2]]), ("on dialysis", [])])
+def test_only_a_cell_that_is_surely_the_patients_is_marked(search, protocols, kidneys, marked):
+    [table] = search(protocols, f"Ampicillin dose {kidneys}?")["documents"]["passages"]
+    assert table["marked"] == marked
 
 
 @pytest.mark.parametrize(

@@ -88,6 +88,13 @@ def test_a_cell_that_the_page_cuts_is_not_taken_for_the_drug_above(read):
     ]
 
 
+def test_a_header_of_two_levels_names_each_column_in_full(read):
+    spanning = f"50 646 130 40 re S 180 666 260 20 re S {words(54, 120, 'Drug')}"
+    page = spanning + words(184, 120, "CrCl") + row(140, None, ">50", "10–50", ruled=True)
+    [piece] = read("a.pdf", pdf(page + row(160, "Cefepime", "2 g q8h", "1 g q12h", ruled=True)))
+    assert piece.header == ["Drug", "CrCl / >50", "CrCl / 10–50"]
+
+
 def test_two_columns_are_read_in_turn_without_the_watermark(read):
     page = (
         words(50, 110, "Digoxin", bold=True)
@@ -113,6 +120,7 @@ def test_what_word_has_struck_out_is_not_read_and_a_bold_ban_is_no_heading(read)
         paragraph.add_run("62.").italic = True
         paragraph.add_run("5").bold = True
         paragraph.add_run(" mcg daily.")
+        paragraph.add_run(" Or 500?").font.hidden = True
         document.add_paragraph().add_run("Do not crush nifedipine").bold = True
         add_table(document, ("Drug", "Status"), ("Statins",), ("Zocor", "Restricted\nAsk first"))
 
@@ -144,6 +152,8 @@ Reduce apixaban if any two of:
 
 \\* Halve it with ketoconazole.
 
+Note: use actual weight.
+
 # References
 Warfarin 5 mg in a trial.
 """,
@@ -155,8 +165,8 @@ Warfarin 5 mg in a trial.
         "Not stocked:\n• edoxaban",
         "Not stocked:\n• dabigatran",
         "Reduce apixaban if any two of:\n• age 80 or more\n• weight 60 kg or less",
-        "CrCl | Apixaban || >50 | 5 mg*\n* Halve it with ketoconazole.",
-        "CrCl | Xarelto || >50 | 20 mg",
+        "CrCl | Apixaban || >50 | 5 mg*\n* Halve it with ketoconazole.\nNote: use actual weight.",
+        "CrCl | Xarelto || >50 | 20 mg\nNote: use actual weight.",
     ]
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 from athena_r1.evidence.documents import scope
-from athena_r1.evidence.documents.index import Index, Stored, drug_term, stems_in
+from athena_r1.evidence.documents.index import A_MEMBER, Index, Stored, drug_term, stems_in
 from athena_r1.evidence.documents.naming import classes_of
 from athena_r1.evidence.documents.piece import Piece
 from athena_r1.evidence.names.traits import traits_in
@@ -88,7 +88,8 @@ def find(index: Index, sought: Sought) -> list[Found]:
     """Each drug's best piece, then each one's second, and so on."""
     lists = [_on_a_drug(index, drug, sought) for drug in sought.drugs]
     lists += [_on_a_class(index, name, sought) for name in sought.classes]
-    names_a_drug = bool(sought.classes or (sought.drugs and index.names.drugs(sought.latest)))
+    names_a_drug = sought.classes or any(one.name in sought.latest for one in sought.drugs)
+    names_a_drug = names_a_drug or (sought.drugs and index.names.drugs(sought.latest))
     is_unmet = _ON_THE_DOCUMENTS.search(sought.latest) and not any(lists)
     if not sought.is_review and (not names_a_drug or is_unmet):
         lists.append(_on_the_subject(index, sought))
@@ -102,6 +103,11 @@ def find(index: Index, sought: Sought) -> list[Found]:
     return list(distinct.values())
 
 
+def files_naming(index: Index, drugs: Sequence[Drug]) -> list[str]:
+    terms = [drug_term(key) for drug in drugs for key in drug.keys]
+    return list(dict.fromkeys(one.file for one in index.search(terms)))
+
+
 def _on_a_drug(index: Index, drug: Drug, sought: Sought) -> list[Found]:
     partners = [one for one in (*sought.drugs, *sought.others) if one.keys.isdisjoint(drug.keys)]
     own = index.search([drug_term(part) for key in drug.keys for part in key.split("+")])
@@ -113,7 +119,20 @@ def _on_a_drug(index: Index, drug: Drug, sought: Sought) -> list[Found]:
         if share and not scope.is_for_another_route(stored.piece, routes):
             points = _points(stored.piece, sought, drug, partners)
             found.append(Found(stored, share * points, drug if share == 1 else None))
-    return _best(found, sought)
+    return _best(_without_ingredients(found, drug), sought)
+
+
+def _without_ingredients(found: Sequence[Found], drug: Drug) -> list[Found]:
+    """A file that has lines for a combination means another drug by its ingredient alone."""
+    whole = {key for key in drug.keys if "+" in key}
+    files = {one.stored.file for one in found if whole.intersection(one.piece.subjects)}
+    return [
+        one
+        for one in found
+        if one.stored.file not in files
+        or drug.keys.isdisjoint(one.piece.subjects)
+        or whole.intersection(one.piece.subjects)
+    ]
 
 
 def _share_in(piece: Piece, drug: Drug, partners: Sequence[Drug], sought: Sought) -> float:
@@ -125,7 +144,8 @@ def _share_in(piece: Piece, drug: Drug, partners: Sequence[Drug], sought: Sought
     asks_for_partners = sought.question.topics[0].name == "interaction" and not partners
     if not drug.keys.isdisjoint(piece.subjects):
         # "Amiodarone: halve the warfarin dose" stands in warfarin's protocol.
-        is_of_a_pair = piece.under and not is_under and not _has_a_dose(piece.body)
+        is_of_a_pair = piece.under and not is_under
+        is_of_a_pair = is_of_a_pair and not (_has_a_dose(piece.body) or _is_restricted(piece))
         return float(not is_of_a_pair or asks_for_partners or not taken.isdisjoint(piece.under))
     if piece.subjects:
         if not taken.isdisjoint(piece.subjects):
@@ -149,7 +169,7 @@ def _on_a_class(index: Index, name: str, sought: Sought) -> list[Found]:
     """What is said of the class, and the lines of its members."""
     found = (
         Found(stored, _points(stored.piece, sought))
-        for stored in index.search([drug_term(name)])
+        for stored in index.search([drug_term(name), drug_term(f"{A_MEMBER} {name}")])
         if any(name in classes_of(drug) for drug in stored.piece.subjects)
         or (name in stored.piece.classes and not (stored.piece.subjects and stored.piece.cells))
     )
@@ -162,15 +182,19 @@ def _on_the_subject(index: Index, sought: Sought) -> list[Found]:
     concepts = [one for one in sought.concepts if one.concept in latest]
     diseases = [one for one in concepts if one.kind in ("condition", "procedure")]
     phrases = [" ".join(stems_in(phrase)) for one in concepts for phrase in one.concept.phrases]
+    said = set(stems_in(sought.latest)) - _common_stems()
     found = []
-    for stored in index.search([*phrases, *sought.words]):
+    for stored in index.search([*phrases, *said]):
         piece = stored.piece
         titles, text = "\n".join(scope.titles_of(piece)), _whole(piece)
         met = sum(addresses(text, one) for one in concepts) + len(_shared_words(text, sought))
-        is_on_it = any(addresses(titles, one) for one in diseases)
+        heading = set(stems_in("".join(piece.headings[-1:]))) - _common_stems()
+        is_on_it = any(addresses(titles, one) for one in diseases) or (
+            bool(heading) and heading <= said and scope.holds_a_result(piece, sought.facts)
+        )
         # A drug that has no line of its own is not answered for by another's.
         terms = len(concepts) + len(sought.words) + len(index.names.drugs(sought.latest))
-        if is_on_it or met >= terms * (1 if diseases else _MOST_WORDS):
+        if is_on_it or 0 < met >= terms * (1 if diseases else _MOST_WORDS):
             found.append(Found(stored, _ENOUGH + _points(piece, sought)))
     return _best(found, sought)
 
@@ -223,7 +247,8 @@ def _topic_points(piece: Piece, sought: Sought) -> float:
 def _is_on_an_order(piece: Piece, topic: str) -> bool:
     if topic == "contraindication":
         return action_of(piece.body) in BANS or bool(cue("limit").search(piece.body))
-    return _instructs(piece.body) if topic == "general" else _doses_or_bans(piece.body)
+    words = "\n".join([*piece.lead, piece.body])
+    return _instructs(words) if topic == "general" else _doses_or_bans(words)
 
 
 def _best(found: Iterable[Found], sought: Sought) -> list[Found]:

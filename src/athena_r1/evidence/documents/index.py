@@ -26,7 +26,7 @@ from athena_r1.evidence.ranking.wording import stems_of
 from athena_r1.evidence.vocabulary.words import fold
 
 # Raise it when the schema changes, or the way in which files are read or split.
-FORMAT = 1
+FORMAT = 2
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (
     id INTEGER PRIMARY KEY, name TEXT UNIQUE, stamp TEXT, date TEXT, changed TEXT, unread TEXT
@@ -35,6 +35,7 @@ CREATE TABLE IF NOT EXISTS pieces (id INTEGER PRIMARY KEY, file INTEGER, piece B
 CREATE INDEX IF NOT EXISTS by_file ON pieces (file);
 CREATE VIRTUAL TABLE IF NOT EXISTS terms USING fts5 (words, tokenize = "unicode61 tokenchars '_'");
 """
+A_MEMBER = "one of"  # before a class, in the terms of its members' pieces
 _WAIT_S = 60
 _MOST_FOUND = 600  # pieces for one search
 _OPENING = 1500  # characters in which a document gives its date
@@ -208,7 +209,8 @@ def _forget(db: sqlite3.Connection, name: str) -> None:
 
 def _terms(piece: Piece) -> str:
     drugs = {*piece.subjects, *piece.under, *piece.named}
-    names = {part for drug in drugs for part in (*drug.split("+"), *classes_of(drug))}
+    names = {part for drug in drugs for part in drug.split("+")}
+    names |= {f"{A_MEMBER} {name}" for drug in piece.subjects for name in classes_of(drug)}
     stems = stems_in("\n".join([*piece.headings, piece.text]))
     return " ".join(
         [*stems, *map(drug_term, sorted({*names, *piece.classes, *piece.named_classes}))]

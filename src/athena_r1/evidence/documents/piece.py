@@ -13,7 +13,6 @@ class Piece:
 
     headings: list[str]
     page: int | None
-    group: int  # the same for the rows of a table, and the items of a list
     lead: list[str] = field(default_factory=list)  # a list's opening, or a table's titles
     lines: list[str] = field(default_factory=list)
     header: list[str] = field(default_factory=list)

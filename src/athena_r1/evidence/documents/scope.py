@@ -48,14 +48,27 @@ def bands_held(piece: Piece, facts: Facts) -> dict[str, bool]:
     return fits((band for text in texts for band in bands_in(text)), facts)
 
 
+def holds_a_result(piece: Piece, facts: Facts) -> bool:
+    """One of the patient's laboratory results is in a band of it."""
+    bands = (band for line in piece.body.split("\n") for band in bands_in(line))
+    return any(fits((band for band in bands if band.is_a_result), facts).values())
+
+
 def column_bands(piece: Piece) -> list[str]:
     """The header, in which "CrCl (mL/min) / 30–50" is "CrCl 30–50 mL/min"."""
     return [in_full(title.rpartition(" / ")[2], title) for title in piece.header]
 
 
 def columns_held(piece: Piece, facts: Facts) -> list[int]:
-    """The cells whose own band, or whose column's, is the patient's."""
+    """The cells whose own band, or whose column's, is surely the patient's."""
     cells = (in_full(cell, title) for title, cell in piece.titled_cells)
     texts = zip(cells, column_bands(piece) or [""] * len(piece.cells), strict=True)
-    held = (fits([*bands_in(cell), *bands_in(title)], facts) for cell, title in texts)
-    return [at for at, factors in enumerate(held) if factors and all(factors.values())]
+    bands = ([*bands_in(cell), *bands_in(title)] for cell, title in texts)
+    answers = (
+        {band.holds(facts).answer for band in own if not _is_any_adult(band)} for own in bands
+    )
+    return [at for at, own in enumerate(answers) if "yes" in own and "no" not in own]
+
+
+def _is_any_adult(band: InRange) -> bool:
+    return band.measure == "age" and band.is_usual

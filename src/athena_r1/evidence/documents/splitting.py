@@ -1,8 +1,10 @@
 """Cuts a document into pieces, so that no drug's line comes with its neighbour's."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
 from athena_r1.evidence.documents.dates import stated_date
 from athena_r1.evidence.documents.naming import Names, classes_in, first_classes_in
@@ -18,8 +20,9 @@ from athena_r1.evidence.passages.row_groups import Group, groups_of
 from athena_r1.evidence.provisions.actions import BANS, action_of
 from athena_r1.evidence.text import quantities_in, sentence_spans
 
-_NOTE = re.compile(r"(?:• )?([*†‡§¶]+|\^\w\w?\b)")
-_MARK = re.compile(r"[*†‡§¶]+|(?<!\b10)(?<!\bm)\^\w\w?\b")
+_NOTE = re.compile(r"(?:• )?([*†‡§¶]+|\^\w\w?\b|[⁰¹²³⁴-⁹]+)")
+_MARK = re.compile(r"[*†‡§¶]+|\^\w\w?\b|(?<!\b10)(?<!\bm)(?<!\b[cm]m)[⁰¹²³⁴-⁹]+")
+_ON_ALL = re.compile(r"(?i)(?:notes?|nb|caution|warning|important)\W")
 _CAPTION = re.compile(r"(?i)table \w{1,3}\b.{0,150}|.{0,150}:")
 _TITLED_LINE = re.compile(r"[A-Z<>≤≥\d][^:.\n]{1,40}: ")
 _RUNS_ON = re.compile(r"(?:[,(/+]|\b(?:an?|and|or|of|to|with|for|the|if|is|on|than|plus|use))\s*$")
@@ -33,7 +36,7 @@ _NOT_GUIDANCE = re.compile(
     r"|(?:revision|version|change|document) (?:history|log)|(?:summary of )?changes)\W*"
 )
 _OF_A_NAME = 99  # the level of a line that is only a drug's name, and heads the lines below it
-_DEEPEST_INDENT = 8
+_DEEPEST_INDENT = _MOST_NOTES = 8
 
 
 @dataclass
@@ -48,17 +51,16 @@ class _Paragraph:
 
 
 def pieces_of(elements: Sequence[Element], file_name: str, names: Names) -> list[Piece]:
-    """The file's name says which drug it is about where no heading does."""
+    """The file's name says which drug it is about if no heading names any."""
     elements = _with_headings(elements, names)
     pieces: list[Piece] = []
     for blank, section in _sections(elements):
         if not any(map(_NOT_GUIDANCE.fullmatch, blank.headings)):
-            blank.group = len(pieces)
             pieces += _Section(blank, names).pieces(section)
-    notes = {
-        m[1]: tidy(e.text) for e in elements if e.kind == "text" and (m := _NOTE.match(e.text))
-    }
-    return [_with_drugs(_with_notes(one, notes), file_name, names) for one in pieces]
+    is_headed = any(names.drugs(one.text) for one in elements if one.kind == "heading")
+    title = "" if is_headed else re.sub(r"[\W_]+", " ", file_name)
+    notes = _by_mark(tidy(one.text) for one in elements if one.kind == "text")
+    return [_with_drugs(_with_notes(one, notes), title, names) for one in pieces]
 
 
 def _with_headings(elements: Sequence[Element], names: Names) -> list[Element]:
@@ -101,7 +103,7 @@ def _sections(elements: Sequence[Element]) -> Iterator[tuple[Piece, list[Element
             section.append(one)
             continue
         if section:
-            yield Piece([tidy(heading.text).rstrip(":") for heading in above], None, 0), section
+            yield Piece([tidy(heading.text).rstrip(":") for heading in above], None), section
         # A title is often set like the headings under it, and has at most a date of its own.
         is_bare = all(len(line.text) < 80 and stated_date(line.text) for line in section)
         if above and above[-1] is elements[0] and is_bare and one.level <= above[0].level:
@@ -116,29 +118,17 @@ class _Section:
     def pieces(self, elements: Sequence[Element]) -> Iterator[Piece]:
         tree = _tree(elements)
         caption: list[str] = []
-        group = self._blank.group
+        placed: set[str] = set()  # the notes that stand with the rows of the table above
         for at, paragraph in enumerate(tree):
-            element = paragraph.element
-            is_over_a_table = any(one.element.kind == "table" for one in tree[at + 1 : at + 2])
+            element, below = paragraph.element, tree[at + 1 : at + 1 + _MOST_NOTES]
             if element.kind == "table":
-                made = list(self._rows(element, caption, tree[at + 1 : at + 9]))
-                caption = []
-            elif is_over_a_table and not paragraph.items and _CAPTION.fullmatch(tidy(element.text)):
+                rows = list(self._rows(element, caption, below))
+                caption, placed = [], {note for row in rows for note in row.notes}
+                yield from rows
+            elif below and below[0].element.kind == "table" and _is_a_caption(paragraph):
                 caption = [tidy(element.text)]
-                continue
-            elif _NOTE.match(element.text) and any(
-                one.element.kind == "table" for one in tree[:at]
-            ):
-                made = [] if self._is_cited(element, tree) else list(self._prose(paragraph, []))
-            else:
-                made = list(self._prose(paragraph, []))
-            yield from (replace(piece, group=group) for piece in made)
-            group += len(made)
-
-    def _is_cited(self, note: Element, tree: Sequence[_Paragraph]) -> bool:
-        mark = _MARK.search(note.text)
-        tables = (one.element.text for one in tree if one.element.kind == "table")
-        return bool(mark) and any(mark and mark[0] in _MARK.findall(text) for text in tables)
+            elif paragraph.items or tidy(element.text) not in placed:
+                yield from self._prose(paragraph, [])
 
     def _prose(self, paragraph: _Paragraph, lead: list[str]) -> Iterator[Piece]:
         element = paragraph.element
@@ -181,8 +171,11 @@ class _Section:
     def _rows(
         self, table: Element, caption: list[str], below: Sequence[_Paragraph]
     ) -> Iterator[Piece]:
-        texts = (tidy(one.element.text) for one in reversed(below) if one.element.kind == "text")
-        notes = {mark[1]: text for text in texts if (mark := _NOTE.match(text))}
+        prose = takewhile(lambda one: one.element.kind == "text", below)
+        texts = [tidy(one.element.text) for one in prose]
+        notes = _by_mark(texts)
+        unmarked = (text for text in texts if not _NOTE.match(text))
+        on_all = [one for one in takewhile(_ON_ALL.match, unmarked) if not self._names.drugs(one)]
         for group in groups_of(rows_of(table.text)):
             titles = [tidy(row.cells[0].text) for row in group.titles]
             blank = replace(self._blank, lead=[*caption, *titles])
@@ -195,7 +188,8 @@ class _Section:
                     piece.lines = cells[:1]
                 else:
                     piece.header, piece.cells = header, cells + [""] * (len(header) - len(cells))
-                yield from self._by_drug(_with_notes(piece, notes))
+                for own in (_with_notes(one, notes) for one in self._by_drug(piece)):
+                    yield replace(own, notes=[*own.notes, *on_all])
 
     def _by_drug(self, row: Piece) -> Iterator[Piece]:
         """Where drugs head the columns, each has its own cell of the row."""
@@ -206,8 +200,7 @@ class _Section:
         for drug in dict.fromkeys(filter(None, subjects)):
             kept = [at for at, subject in enumerate(subjects) if subject in ("", drug)]
             header, cells = [row.header[at] for at in kept], [row.cells[at] for at in kept]
-            own = replace(row, header=header, cells=cells, notes=[], subjects=[drug])
-            yield _with_notes(own, {m[1]: note for note in row.notes if (m := _NOTE.match(note))})
+            yield replace(row, header=header, cells=cells, subjects=[drug])
 
 
 def _tree(elements: Sequence[Element]) -> list[_Paragraph]:
@@ -248,6 +241,11 @@ def _unwrapped(text: str) -> str:
     return "\n".join(lines)
 
 
+def _is_a_caption(paragraph: _Paragraph) -> bool:
+    text = tidy(paragraph.element.text)
+    return bool(_CAPTION.fullmatch(text)) and not (paragraph.items or _has_a_dose(text))
+
+
 def _in_passages(text: str) -> list[str]:
     if len(text) <= FULL:
         return [text] if any(map(str.isalnum, text)) else []
@@ -270,6 +268,13 @@ def _header(group: Group, row: Row) -> list[str]:
     return [" / ".join(dict.fromkeys(filter(None, levels))) for levels in names]
 
 
+def _by_mark(texts: Iterable[str]) -> dict[str, str]:
+    """The footnotes among them. A mark that has two meanings cannot be followed."""
+    notes = {(mark[1], text) for text in texts if (mark := _NOTE.match(text))}
+    counts = Counter(mark for mark, _ in notes)
+    return {mark: text.removeprefix(BULLET) for mark, text in notes if counts[mark] == 1}
+
+
 def _with_notes(piece: Piece, notes: dict[str, str]) -> Piece:
     if piece.notes or (piece.lines and _NOTE.match(piece.lines[0])):
         return piece
@@ -277,16 +282,11 @@ def _with_notes(piece: Piece, notes: dict[str, str]) -> Piece:
     return replace(piece, notes=[notes[mark] for mark in cited if mark in notes])
 
 
-def _with_drugs(piece: Piece, file_name: str, names: Names) -> Piece:
+def _with_drugs(piece: Piece, title: str, names: Names) -> Piece:
     own = [*piece.lines, *piece.cells]
-    above = [
-        re.sub(r"[\W_]+", " ", file_name),
-        *piece.headings,
-        *piece.lead,
-        " ".join(piece.header),
-    ]
+    above = [title, *piece.headings, *piece.lead, " ".join(piece.header)]
     if piece.cells:
-        naming = [cell for title, cell in piece.titled_cells if _NAMES_THE_DRUG.match(title)]
+        naming = [cell for column, cell in piece.titled_cells if _NAMES_THE_DRUG.match(column)]
         subjects = names.drugs((naming or piece.cells)[0])
     else:
         subjects = names.subjects(piece.lines[0])

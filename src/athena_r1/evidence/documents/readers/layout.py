@@ -15,7 +15,7 @@ from athena_r1.evidence.documents.readers.content import BULLET, Element
 from athena_r1.evidence.documents.readers.markup import in_one_line
 from athena_r1.evidence.passages.markup import WIDEST
 
-ITEM = re.compile(r"[•◦▪■●○‣]\s*|(?:[–*o-]|\(?(?:\d\d?|[a-h])[.)])\s+(?=\S)")
+ITEM = re.compile(r"[•◦▪■●○‣]\s*|(?:[–*o\ufffd-]|\(?(?:\d\d?|[a-h])[.)])\s+(?=\S)")
 _NUMBERED = re.compile(r"\d+(\.\d+)*\.? ")
 _LONGEST_HEADING = 120
 
@@ -189,24 +189,29 @@ def _follows(above: Row, row: Row, widest: Row) -> bool:
 
 
 def _markup(rows: Sequence[Row]) -> str:
-    columns = max(rows, key=len)[:WIDEST]
-    written: list[tuple[int | None, bool, list[tuple[str, int]]]] = []
+    columns, depth = max(rows, key=len)[:WIDEST], _header_depth(rows)
+    written: list[tuple[Row, list[tuple[str, int]]]] = []
     for row in rows:
         cells = _placed(row, columns)
-        above = written[-1][2] if written else []
+        above = written[-1][1] if written else []
         if not row[0].is_ruled and len(above) == len(cells) and _is_the_rest(cells):
-            above[:] = [
-                (f"{a} {b}".strip(), n) for (a, n), (b, _) in zip(above, cells, strict=True)
-            ]
-        elif not written or cells != written[0][2]:  # a header comes again on each page
-            written.append((_first(row).page, all(box.is_bold for box in row), cells))
+            pairs = zip(above, cells, strict=True)
+            above[:] = [(f"{start} {rest}".strip(), span) for (start, span), (rest, _) in pairs]
+        elif all(cells != first for _, first in written[:depth]):  # it comes again on each page
+            written.append((row, cells))
     lines = []
-    for page, is_bold, cells in written:
-        tag = "th" if is_bold else "td"
-        lines.append(
-            "".join(f"<{tag} colspan={n} page={page}>{escape(text)}</{tag}>" for text, n in cells)
-        )
-    return f"<table><tr>{'</tr><tr>'.join(lines)}</tr></table>"
+    for at, (row, cells) in enumerate(written):
+        tag, page = "th" if all(box.is_bold for box in row) else "td", _first(row).page
+        line = "".join(f"<{tag} colspan={n} page={page}>{escape(t)}</{tag}>" for t, n in cells)
+        lines.append(f"<thead><tr>{line}</tr></thead>" if at < depth > 1 else f"<tr>{line}</tr>")
+    return f"<table>{''.join(lines)}</table>"
+
+
+def _header_depth(rows: Sequence[Row]) -> int:
+    """Two, where a cell of the first row stands over several columns that the second names."""
+    first, second = rows[:2]
+    has_same_corner = first[0] is second[0] or not second[0].lines
+    return 2 if first[0].is_ruled and 1 < len(first) < len(second) and has_same_corner else 1
 
 
 def _is_the_rest(cells: Sequence[tuple[str, int]]) -> bool:

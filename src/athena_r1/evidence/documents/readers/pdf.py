@@ -24,7 +24,7 @@ _MARGIN = 0.12  # of the page's height
 _LOGO = 0.06  # of its area; a larger picture may be a table
 _FEW_LETTERS = 200  # a stamp or footer that was added to a scan
 _PAGE_NUMBER = re.compile(r"(?i)\bpage \d+(?: ?(?:of|/) ?\d+)?|^\W*\d+(?: ?(?:of|/) ?\d+)?\W*$")
-_MARKER = re.compile(r"[•◦▪■●○‣–o-]|\(?\w\w?[.)]|\d+(?:\.\d+)+\.?")
+_MARKER = re.compile(r"[•◦▪■●○‣–o\ufffd-]|\(?\w\w?[.)]|\d+(?:\.\d+)+\.?")
 _BOLD = re.compile(r"(?i)bold|black|heavy|cmbx")
 # Word sets these in the Symbol and Wingdings fonts, which have codes of their own.
 _SIGNS = str.maketrans(

@@ -1,4 +1,4 @@
-"""Word files. Tracked deletions, struck words and comments are left out."""
+"""Word files. Tracked deletions, struck or hidden words and comments are left out."""
 
 import io
 import re
@@ -18,6 +18,8 @@ p[style-name^='List Number'] => ol > li:fresh
 p[style-name^='toc'] => !
 u => u
 """
+_PICTURES = "word/media/"
+_HIDDEN = re.compile(rb"<w:(?:vanish|dstrike)(?=[ /])(?![^<>]*\"(?:0|false)\")")
 _MARGIN = re.compile(r"word/(?:header|footer)\d*\.xml")
 _EXTENT = re.compile(rb'<wp:extent cx="(\d{1,12})" cy="(\d{1,12})"')
 _LOGO = 6 * 914400**2  # six square inches, in Word's units; a larger picture may be a table
@@ -38,13 +40,13 @@ def read_word(data: bytes) -> Content:
     if data.startswith(_COMPOUND_FILE):
         raise UnreadableError("is locked with a password, or is in Word's old format")
     with ZipFile(io.BytesIO(data)) as archive:
-        parts = [one for one in archive.infolist() if not one.filename.startswith("word/media/")]
+        parts = [one for one in archive.infolist() if not one.filename.startswith(_PICTURES)]
         if sum(one.file_size for one in parts) > MOST_UNPACKED_BYTES:
             raise UnreadableError(f"unpacks to over the limit of {MOST_UNPACKED_BYTES >> 20} MB")
         body = b"".join(archive.read(p) for p in parts if p.filename.startswith("word/document"))
         margins = [archive.read(one).decode() for one in parts if _MARGIN.fullmatch(one.filename)]
     markup = mammoth.convert_to_html(
-        io.BytesIO(data),
+        io.BytesIO(_without_hidden_words(data) if _HIDDEN.search(body) else data),
         style_map=_STYLES,
         include_embedded_style_map=False,
         convert_image=lambda image: [],
@@ -58,6 +60,17 @@ def read_word(data: bytes) -> Content:
     unread = ["pictures"] * has_a_picture + [v for tag, v in _PASSED_OVER.items() if tag in body]
     content.unread = [f"has {' and '.join(unread)}, which were not read"] if unread else []
     return content
+
+
+def _without_hidden_words(data: bytes) -> bytes:
+    """Mammoth takes hidden and doubly struck words for plain ones."""
+    copy = io.BytesIO()
+    with ZipFile(io.BytesIO(data)) as archive, ZipFile(copy, "w") as shown:
+        for name in archive.namelist():
+            part = b"" if name.startswith(_PICTURES) else archive.read(name)
+            is_text = name.startswith("word/document")
+            shown.writestr(name, _HIDDEN.sub(b"<w:strike", part) if is_text else part)
+    return copy.getvalue()
 
 
 def _with_numbered_notes(markup: str) -> str:
