@@ -5,12 +5,16 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from athena_r1.evidence.documents import limits
 from athena_r1.evidence.documents.dates import stated_date
 from athena_r1.evidence.documents.index import Index
 from athena_r1.evidence.documents.naming import Names
 from athena_r1.evidence.documents.readers import read_file
+from athena_r1.evidence.documents.readers.markup import read_markdown
+from athena_r1.evidence.documents.readers.plain import read_plain
 from athena_r1.evidence.documents.splitting import pieces_of
 from support.documents import SCAN, add_table, pdf, row, word, words
 
@@ -168,6 +172,23 @@ Warfarin 5 mg in a trial.
         "CrCl | Apixaban || >50 | 5 mg*\n* Halve it with ketoconazole.\nNote: use actual weight.",
         "CrCl | Xarelto || >50 | 20 mg\nNote: use actual weight.",
     ]
+
+
+LINES = ["", "# Heparin", "RENAL", "Digoxin", "**Note**", "Avoid in:", "- rash", "  - pain", "* x"]
+LINES += ["| a | b |", "|-|-|", "Drug    Dose", "a\tb\t", "---", "Table 1", "Note: none", "1. Use"]
+DOSES = ["Give 7.5 mg daily.", "- 7.5 mg", "| Digoxin | 7.5 mg |", "Zocor    7.5 mg", "**7.5 mg**"]
+
+
+@given(
+    st.lists(st.sampled_from(LINES), max_size=8),
+    st.sampled_from(DOSES),
+    st.lists(st.sampled_from(LINES), max_size=8),
+    st.sampled_from([read_markdown, read_plain]),
+)
+def test_no_dose_is_lost_whatever_stands_around_it(shared_home, before, dose, after, reader):
+    content = reader("\n".join([*before, dose, *after]))
+    pieces = pieces_of(content.elements, "", Names(shared_home))
+    assert any("7.5 mg" in piece.place + piece.text for piece in pieces)
 
 
 @pytest.mark.parametrize(

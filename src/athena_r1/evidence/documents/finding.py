@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from athena_r1.evidence.documents import scope
 from athena_r1.evidence.documents.index import A_MEMBER, Index, Stored, drug_term, stems_in
 from athena_r1.evidence.documents.naming import classes_of
-from athena_r1.evidence.documents.piece import Piece
+from athena_r1.evidence.documents.piece import Piece, has_a_dose
 from athena_r1.evidence.names.traits import traits_in
 from athena_r1.evidence.provisions import Facts, facts_of
 from athena_r1.evidence.provisions.actions import BANS, action_of
@@ -145,7 +145,7 @@ def _share_in(piece: Piece, drug: Drug, partners: Sequence[Drug], sought: Sought
     if not drug.keys.isdisjoint(piece.subjects):
         # "Amiodarone: halve the warfarin dose" stands in warfarin's protocol.
         is_of_a_pair = piece.under and not is_under
-        is_of_a_pair = is_of_a_pair and not (_has_a_dose(piece.body) or _is_restricted(piece))
+        is_of_a_pair = is_of_a_pair and not (has_a_dose(piece.body) or _is_restricted(piece))
         return float(not is_of_a_pair or asks_for_partners or not taken.isdisjoint(piece.under))
     if piece.subjects:
         if not taken.isdisjoint(piece.subjects):
@@ -208,7 +208,7 @@ def _points(
     points = _BAND * len(in_band) + _PARTNER * any(_names(piece, one, drug) for one in partners)
     points += _FACT * len({one.family for one in facts if one.is_factor and not one.is_measured})
     if sought.is_review:  # a heading such as "Renal dosing" alone is no reason to quote a row
-        is_a_limit = cue("limit").search(piece.body) and _has_a_dose(piece.body)
+        is_a_limit = cue("limit").search(piece.body) and has_a_dose(piece.body)
         is_a_limit = is_a_limit or action_of(piece.body) in BANS
         return points + _RESTRICTION * _is_restricted(piece) + _ENOUGH * bool(is_a_limit)
     points += _WORD * (sum(one.is_measured or not one.is_factor for one in facts))
@@ -307,16 +307,12 @@ def _is_restricted(piece: Piece) -> bool:
     return bool(_RESTRICTED.search("\n".join([*piece.headings[-1:], *piece.lead, piece.body])))
 
 
-def _has_a_dose(text: str) -> bool:
-    return any(one.kind == "dose" for one in quantities_in(text))
-
-
 def _doses_or_bans(text: str) -> bool:
-    return _has_a_dose(text) or action_of(text) in (*BANS, "adjust", "no_change")
+    return has_a_dose(text) or action_of(text) in (*BANS, "adjust", "no_change")
 
 
 def _instructs(text: str) -> bool:
-    return _has_a_dose(text) or action_of(text) is not None
+    return has_a_dose(text) or action_of(text) is not None
 
 
 @cache

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from athena_r1.evidence.passages.passage import LEVELS
 from athena_r1.evidence.passages.tables import CELLS, ROWS
 from athena_r1.evidence.provisions.statements import in_full
+from athena_r1.evidence.text import quantities_in
 
 
 @dataclass
@@ -44,3 +45,7 @@ class Piece:
         return "\n".join(
             [*self.lines, *(in_full(cell, title) for title, cell in self.titled_cells)]
         )
+
+
+def has_a_dose(text: str) -> bool:
+    return any(one.kind == "dose" for one in quantities_in(text))

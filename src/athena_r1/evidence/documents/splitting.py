@@ -8,7 +8,7 @@ from itertools import takewhile
 
 from athena_r1.evidence.documents.dates import stated_date
 from athena_r1.evidence.documents.naming import Names, classes_in, first_classes_in
-from athena_r1.evidence.documents.piece import Piece
+from athena_r1.evidence.documents.piece import Piece, has_a_dose
 from athena_r1.evidence.documents.readers.content import BULLET, Element
 from athena_r1.evidence.documents.readers.layout import ITEM
 from athena_r1.evidence.passages import tidy
@@ -18,7 +18,7 @@ from athena_r1.evidence.passages.outline import Sentence
 from athena_r1.evidence.passages.prose import FULL, LONGEST, Prose
 from athena_r1.evidence.passages.row_groups import Group, groups_of
 from athena_r1.evidence.provisions.actions import BANS, action_of
-from athena_r1.evidence.text import quantities_in, sentence_spans
+from athena_r1.evidence.text import sentence_spans
 
 _NOTE = re.compile(r"(?:• )?([*†‡§¶]+|\^\w\w?\b|[⁰¹²³⁴-⁹]+)")
 _MARK = re.compile(r"[*†‡§¶]+|\^\w\w?\b|(?<!\b10)(?<!\bm)(?<!\b[cm]m)[⁰¹²³⁴-⁹]+")
@@ -70,8 +70,8 @@ def _with_headings(elements: Sequence[Element], names: Names) -> list[Element]:
         if one.kind == "emphasis":
             instructs = bool(_AN_ORDER.match(one.text)) or action_of(one.text) in BANS
             is_a_ban = instructs and len(one.text.split()) > 2
-            says_something = _has_a_dose(one.text) or one.text.endswith(".") or is_a_ban
-            is_text = says_something or following is None or _CAPTION.fullmatch(one.text)
+            says_something = has_a_dose(one.text) or one.text.endswith(".") or is_a_ban
+            is_text = says_something or _CAPTION.fullmatch(one.text)
             is_text = is_text and not _is_a_name(one.text, names)
             one = replace(one, kind="text", level=0) if is_text else replace(one, kind="heading")
         elif one.kind == "text" and following and _is_a_name(one.text, names):
@@ -82,17 +82,23 @@ def _with_headings(elements: Sequence[Element], names: Names) -> list[Element]:
             )
             one = one if in_a_list else replace(one, kind="heading", level=_OF_A_NAME)
         settled.append(one)
-    return settled
+    return [
+        replace(one, kind="text", level=0)
+        if (at or not following) and _heads_nothing(one, following)
+        else one
+        for at, (one, following) in enumerate(zip(settled, [*settled[1:], None], strict=False))
+    ]
+
+
+def _heads_nothing(one: Element, following: Element | None) -> bool:
+    is_last = following is None or (following.kind == "heading" and following.level <= one.level)
+    return one.kind == "heading" and is_last
 
 
 def _is_a_name(text: str, names: Names) -> bool:
-    if len(text) > 60 or ITEM.match(text) or not names.subject(text):
+    if len(text) > 60 or ITEM.match(text) or has_a_dose(text) or not names.subject(text):
         return False
     return not re.search(r"\w", re.sub(r"\(.*\)", "", text[names.named(text)[0].end :]))
-
-
-def _has_a_dose(text: str) -> bool:
-    return any(one.kind == "dose" for one in quantities_in(text))
 
 
 def _sections(elements: Sequence[Element]) -> Iterator[tuple[Piece, list[Element]]]:
@@ -141,7 +147,7 @@ class _Section:
         yield from (replace(blank, lines=part.split("\n")) for part in before)
         opening = tidy(opening)
         items = [line for item in paragraph.items for line in item.lines()]
-        stand_alone = any(self._names.subject(line) or _has_a_dose(line) for line in items)
+        stand_alone = any(self._names.subject(line) or has_a_dose(line) for line in items)
         is_short = sum(map(len, items)) <= LONGEST
         if counts_criteria(opening) or (is_short and not stand_alone):
             yield replace(blank, lines=[opening, *items])
@@ -243,7 +249,7 @@ def _unwrapped(text: str) -> str:
 
 def _is_a_caption(paragraph: _Paragraph) -> bool:
     text = tidy(paragraph.element.text)
-    return bool(_CAPTION.fullmatch(text)) and not (paragraph.items or _has_a_dose(text))
+    return bool(_CAPTION.fullmatch(text)) and not (paragraph.items or has_a_dose(text))
 
 
 def _in_passages(text: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Reads a file of any supported format as headings, paragraphs and tables."""
 
+import re
 from pathlib import Path
 
 from athena_r1.core.files import decode
@@ -10,6 +11,7 @@ from athena_r1.evidence.documents.readers.pdf import read_pdf
 from athena_r1.evidence.documents.readers.plain import read_plain
 from athena_r1.evidence.documents.readers.word import read_word
 
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # in text that was copied from a terminal
 _OF_BYTES = {".docx": read_word, ".pdf": read_pdf}
 _OF_TEXT = {".md": read_markdown, ".markdown": read_markdown, ".txt": read_plain}
 
@@ -39,4 +41,4 @@ def _text(data: bytes) -> str:
     check_length(len(text))
     if "\0" in text or text.startswith(("%PDF-", "{\\rtf")):
         raise UnreadableError("is not plain text; save it as UTF-8")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return _COLOUR.sub("", text).replace("\r\n", "\n").replace("\r", "\n")

@@ -11,7 +11,9 @@ from markdown_it.token import Token
 from athena_r1.evidence.documents.readers.content import BULLET, Content, Element
 from athena_r1.evidence.passages.markup import render
 
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:[\w-]+:.*\n)(?:.*\n){0,40}?)---[ \t]*\n")
+_FRONT_MATTER = re.compile(
+    r"\s*---[ \t]*\n((?:[\w-]+:.*\n)(?:(?:[\w-]+:.*|[ #-].*)?\n){0,40}?)---[ \t]*\n"
+)
 _TITLE = re.compile(r"(?mi)^title: *[\"']?(.+?)[\"']? *$")
 _KNOWN_TAG = re.compile(r"(?i)<!--|</?(?:br|su[bp]|[bius]|del|em|strong|span|mark) ?/?>|<span \w+=")
 _BLOCKS = ("p", "ul", "ol", "table", "div", "blockquote", "pre", *(f"h{n}" for n in range(1, 7)))
