@@ -16,7 +16,9 @@ from athena_r1.core.ledger import latest_turn
 from athena_r1.core.options import RunOptions
 from athena_r1.core.records import Gap, MissingFact, ToolCall, tool_result
 from athena_r1.core.trace import ASK_CLINICIAN, TOOL_RAG, Entry, NoteEntry, NoticeEntry
+from athena_r1.evidence.case import patient_to_check
 from athena_r1.evidence.missing_facts import as_answer_to, fact_asked_in
+from athena_r1.evidence.patient.corrections import facts_in
 from athena_r1.nodes import requests
 from athena_r1.nodes.dispatch import open_calls
 from athena_r1.nodes.inbox import check_mail
@@ -141,10 +143,17 @@ def _wait(request: Request, read: Callable[[Any, Request], T]) -> T:
 
 
 async def _notes_with(reply: str, state: State, runtime: Runtime[RunOptions]) -> list[NoteEntry]:
-    """The reply comes after the notes that were sent before it, since what is later prevails."""
+    """A waiting note is heard after the reply, unless that would let the older fact prevail."""
     trace, round = [*state["trace"], *state["afterword"]], state["round"] + 1
+    key = f"reply-{len(state['trace'])}-{len(state['afterword'])}"
+    last = NoteEntry(kind="note", text=reply, round=round, key=key)
     waiting = (await check_mail(runtime)).unread(trace, round)
+
+    def facts(*notes: NoteEntry) -> set[str]:
+        return {fact.words for fact in facts_in(patient_to_check([*trace, *notes]))}
+
+    if not waiting or await off_loop(lambda: facts(last, *waiting) == facts(*waiting, last)):
+        return [last]
     for note in waiting:
         announce(runtime, state["agent"], "note", note["text"], key=note["key"])
-    key = f"reply-{len(state['trace'])}-{len(state['afterword'])}"
-    return [*waiting, NoteEntry(kind="note", text=reply, round=round, key=key)]
+    return [*waiting, last]
