@@ -73,7 +73,7 @@ def test_an_own_source_is_quoted_and_listed_as_such():
     quoted = citation.quote(ledger.findings, ledger.evidence)
     assert quoted == "Your document ward.md, Apixaban:\n> In stock."
     (source,) = citation.sources_of(ledger.evidence.values())
-    assert source["edition"] == "of 2024-05-01, not a label"
+    assert source["edition"] == "2024-05-01, not a label"
 
 
 RECORD = (
@@ -112,6 +112,12 @@ def test_a_tools_record_is_read_field_by_field(said, matches):
 def test_a_look_up_of_one_drug_lends_it_no_other_drugs_dose(listed, said):
     marked = mark(said, listed, 'drug: "apixaban"', kind="tool", label=[])
     assert not marked.startswith("matches")
+
+
+def test_another_drugs_figure_does_not_excuse_an_invented_one():
+    listed = '{"drug": "warfarin", "dose": "7 mg daily"}'
+    marked = mark("Give 7 mg daily.", listed, 'drug: "apixaban"', kind="tool", label=[])
+    assert marked == 'NOT SUPPORTED: No passage or calculation gives "7 mg".'
 
 
 def test_only_a_label_can_reassure():

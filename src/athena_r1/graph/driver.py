@@ -1,4 +1,4 @@
-"""One sitting: driving a thread until it ends, pauses, waits or fails."""
+"""Drives the graph on one thread until it ends, pauses, waits or fails."""
 
 import time
 from typing import Any
@@ -20,7 +20,7 @@ from athena_r1.graph.wiring import Graph
 _AT_A_STEPS_END = frozenset({"reasoning", "tool_call", "tool_result"})
 
 
-class Sitting:
+class Driver:
     """The caller holds the thread's lease."""
 
     def __init__(
@@ -68,7 +68,7 @@ class Sitting:
         return _delivered(result, failure)
 
     async def _advance(self, graph_input: Any) -> StateSnapshot:
-        events = self._graph.astream(
+        events: Any = self._graph.astream(
             graph_input,
             self._config,
             context=self._options,
@@ -95,6 +95,8 @@ class Sitting:
         except Exception:  # not a cancellation, after which the lease may be another's
             await self._announcer.announce(*burst)
             raise
+        finally:  # if an event could not be stored, the graph must not run on without the lease
+            await events.aclose()
         await self._announcer.announce(*burst)
         return await self._graph.aget_state(self._config)
 
