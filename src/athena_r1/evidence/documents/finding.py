@@ -88,8 +88,8 @@ def find(index: Index, sought: Sought) -> list[Found]:
     """Each drug's best piece, then each one's second, and so on."""
     lists = [_on_a_drug(index, drug, sought) for drug in sought.drugs]
     lists += [_on_a_class(index, name, sought) for name in sought.classes]
-    names_a_drug = sought.classes or any(one.name in sought.latest for one in sought.drugs)
-    names_a_drug = names_a_drug or (sought.drugs and index.names.drugs(sought.latest))
+    named = (one.name in sought.latest or index.names.drugs(sought.latest) for one in sought.drugs)
+    names_a_drug = sought.classes or any(named)
     is_unmet = _ON_THE_DOCUMENTS.search(sought.latest) and not any(lists)
     if not sought.is_review and (not names_a_drug or is_unmet):
         lists.append(_on_the_subject(index, sought))

@@ -71,7 +71,7 @@ def _with_headings(elements: Sequence[Element], names: Names) -> list[Element]:
             instructs = bool(_AN_ORDER.match(one.text)) or action_of(one.text) in BANS
             is_a_ban = instructs and len(one.text.split()) > 2
             says_something = has_a_dose(one.text) or one.text.endswith(".") or is_a_ban
-            is_text = says_something or _CAPTION.fullmatch(one.text)
+            is_text = says_something or bool(_CAPTION.fullmatch(one.text))
             is_text = is_text and not _is_a_name(one.text, names)
             one = replace(one, kind="text", level=0) if is_text else replace(one, kind="heading")
         elif one.kind == "text" and following and _is_a_name(one.text, names):
