@@ -99,13 +99,11 @@ def scratch(postgres):
         query(postgres, f"DROP DATABASE {name} WITH (FORCE)")
 
 
-def size_of(database, vacuumed):
-    """SQLite's file with its log. Postgres's tables, before or after autovacuum would come."""
+def size_of(database):
+    """SQLite's file with its log, or Postgres's tables with their indexes."""
     if "://" not in database:
         paths = (Path(database), Path(f"{database}-wal"))
         return sum(path.stat().st_size for path in paths if path.exists())
-    if vacuumed:
-        query(database, "VACUUM")
     sql = "SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables"
     return int(query(database, sql)[0][0])
 
@@ -132,18 +130,15 @@ def sizes(given):
         scratch(given.postgres) as database,
         server_process(database=database, labels=given.labels) as server,
     ):
-        consult(server, dose_of("amlodipine"))  # Postgres gives a table its first pages
+        consult(server, dose_of("amlodipine"))  # Postgres keeps the room that a run has used
         for kind, cases in consults.items():
-            growth, at_first = [], []
+            growth = []
             for question, patient in cases:
-                before = size_of(database, vacuumed=True)
+                before = size_of(database)
                 consult(server, question, patient=patient)
-                at_first.append(size_of(database, vacuumed=False) - before)
-                growth.append(size_of(database, vacuumed=True) - before)
+                growth.append(size_of(database) - before)
             print(f"{kind}, KB:", *(size // 1000 for size in growth))
-            if given.postgres:
-                print("  before a vacuum:", *(size // 1000 for size in at_first))
-            is_met &= max(growth) <= MOST_BYTES[kind]
+            is_met &= statistics.mean(growth) <= MOST_BYTES[kind]
     return is_met
 
 

@@ -1,5 +1,6 @@
 """Threads in Postgres, which replicas share."""
 
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any
@@ -30,6 +31,8 @@ _KEEPALIVES = (
     " set_config('tcp_keepalives_interval', '5', false),"
     " set_config('tcp_keepalives_count', '3', false)"
 )
+_TABLES_OF_RUNS = "checkpoints, checkpoint_blobs, checkpoint_writes, athena_events"
+_SHARE_OF_TIME_VACUUMING = 0.1
 
 
 class _Saver(ReadsArchive, AsyncPostgresSaver):
@@ -73,6 +76,8 @@ class PostgresStorage(Storage):
         self._langgraph = _Saver(pool, serde=packer), AsyncPostgresStore(pool)
         super().__init__(*self._langgraph, _Tables(pool), packer)
         self._url = url
+        self._pool = pool
+        self._next_vacuum = 0.0
         self.locking = locking
 
     async def set_up(self) -> None:
@@ -82,8 +87,19 @@ class PostgresStorage(Storage):
     def is_full(self, error: Exception) -> bool:
         return isinstance(error, psycopg.errors.DiskFull)
 
+    async def shrink(self) -> None:
+        """Autovacuum comes once a minute at best, and until then no run could reuse the room."""
+        if (started := time.monotonic()) >= self._next_vacuum:
+            await self._vacuum(_TABLES_OF_RUNS)
+            self._next_vacuum = started + (time.monotonic() - started) / _SHARE_OF_TIME_VACUUMING
+
     async def scrub(self, patience: float) -> None:
-        """No client can make Postgres overwrite a dead row, or its log. Autovacuum frees them."""
+        """It frees dead rows. No client can make Postgres overwrite them, or its log."""
+        await self._vacuum(f"{_TABLES_OF_RUNS}, store, athena_threads, athena_archive")
+
+    async def _vacuum(self, tables: str) -> None:
+        async with self._pool.connection() as connection:
+            await connection.execute(f"VACUUM (SKIP_LOCKED, TRUNCATE FALSE) {tables}")
 
     async def _take(self, key: int) -> bool:
         try:
