@@ -117,6 +117,17 @@ def test_an_answer_stands_though_it_cannot_be_archived(tmp_path, monkeypatch, ca
     assert "not compactly" in caplog.text
 
 
+def test_a_damaged_thread_says_so_and_can_be_deleted(tmp_path):
+    database = tmp_path / "threads.sqlite"
+    with quoting(database=database) as agent:
+        agent.answer(QUESTION, thread_id="t")
+        query(database, "UPDATE athena_archive SET body = substr(body, 1, 2000)")
+        with pytest.raises(StorageError, match="damaged"):
+            agent.resume("t")
+        agent._service.delete("t").result()
+    assert row_counts(database) == {}
+
+
 def test_retention_takes_idle_threads_and_spares_those_in_use(database):
     async def tidy_beside_a_run(runs):
         async with runs.threads.lease("running"):

@@ -33,6 +33,7 @@ from athena_r1.nodes.state import State
 _LEASE_PATIENCE = 1.0
 _GATE_PATIENCE = 30.0
 _SCRUB_PATIENCE = 30.0
+_NOT_ARCHIVED = "An answer is stored, but not compactly. %s"
 _log = logging.getLogger(__name__)
 
 
@@ -100,7 +101,9 @@ class Threads:
                 await archive(self.storage, thread_id)
                 await self.storage.shrink()
         except self.storage.errors as error:
-            _log.warning("An answer is stored, but not compactly. %s", self.storage.explain(error))
+            _log.warning(_NOT_ARCHIVED, self.storage.explain(error))
+        except Exception as error:  # noqa: BLE001  one damaged thread must not close the database
+            _log.warning(_NOT_ARCHIVED, type(error).__name__)
 
     @asynccontextmanager
     async def gate(self, thread_id: str) -> AsyncIterator[None]:

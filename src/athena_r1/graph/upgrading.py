@@ -5,6 +5,7 @@ Each step can be cut short and run again, and nothing old is removed before its 
 
 import hashlib
 import json
+import logging
 import math
 from typing import cast
 
@@ -12,15 +13,16 @@ from langgraph.store.base import Item, PutOp
 
 from athena_r1.core.errors import StorageError
 from athena_r1.core.events import RoundEvent
-from athena_r1.graph.archiving import archive
 from athena_r1.graph.journal import Journal
 from athena_r1.graph.records import Record, Records
 from athena_r1.graph.storage.base import Storage
 from athena_r1.graph.storage.tables import LAYOUT
+from athena_r1.graph.threads import Threads
 from athena_r1.nodes.state import FORMAT
 
 _OLD_RECORDS = ("athena-threads",)
 _AT_ONCE = 100
+_log = logging.getLogger(__name__)
 
 
 async def upgrade(storage: Storage) -> None:
@@ -32,6 +34,8 @@ async def upgrade(storage: Storage) -> None:
             if not is_current:
                 await storage.tables.create()
             # At every opening, in case the first release has been used on it again.
+            if await storage.store.asearch(_OLD_RECORDS, limit=1, offset=_AT_ONCE):
+                _log.warning("Converting the threads of an earlier release. It can take minutes.")
             while items := await storage.store.asearch(_OLD_RECORDS, limit=_AT_ONCE):
                 for item in items:
                     await _move(storage, item)
@@ -52,8 +56,8 @@ async def _move(storage: Storage, old: Item) -> None:
     if not await storage.tables.read("SELECT 1 FROM athena_threads WHERE thread_id = ?", thread_id):
         adding = [Journal(storage, thread_id).adding(events, len(events))] if events else []
         await storage.tables.write(Records(storage).saving(record), *adding)
-        if record["ended"] and record["format"] <= FORMAT:
-            await archive(storage, thread_id)
+    if record["format"] <= FORMAT:
+        await Threads(storage).put_away(thread_id)
     await storage.store.abatch([PutOp(item.namespace, item.key, None) for item in [*journal, old]])
 
 

@@ -5,6 +5,8 @@ from typing import Any
 import zstandard
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 
+from athena_r1.core.errors import StorageError
+
 _COMPRESSED = "zstd+"
 
 
@@ -38,7 +40,12 @@ class Packer(JsonPlusSerializer):
         return self.padding + compressor.compress(data)
 
     def unpack(self, body: bytes, shared: bytes = b"") -> bytes:
-        return zstandard.ZstdDecompressor(_dictionary(shared)).decompress(body.lstrip(b"\0"))
+        try:
+            return zstandard.ZstdDecompressor(_dictionary(shared)).decompress(body.lstrip(b"\0"))
+        except zstandard.ZstdError as error:
+            raise StorageError(
+                f"This thread is damaged in its database ({error}). Restore a backup, or delete it."
+            ) from error
 
 
 def _dictionary(shared: bytes) -> zstandard.ZstdCompressionDict | None:
