@@ -22,6 +22,7 @@ from athena_r1.service import Service
 from athena_r1.service.info import describe
 from athena_r1.web import checking, failures, mcp, past, threads
 from athena_r1.web.agui import routes as agui
+from athena_r1.web.examples import add_examples
 from athena_r1.web.guard import LOCKED_DOWN, Guard
 from athena_r1.web.openai import routes as openai
 from athena_r1.web.running import Runner
@@ -62,6 +63,7 @@ def create_app(service: Service, settings: ServerSettings) -> FastAPI:
             allow_headers=["*"],
             expose_headers=["Retry-After", "Link"],
         )
+    add_examples(app, settings.ATHENA_MODEL_ID)
     return app
 
 
@@ -101,7 +103,7 @@ async def health(request: Request) -> dict[str, Any]:
     fault = None
     if state.service.is_open:
         fault = await wrap_future(state.service.submit(lambda runs: runs.threads.storage.fault()))
-    report = {
+    report: dict[str, Any] = {
         "status": "failing" if fault else "ok",
         **({"error": fault} if fault else {}),
         "version": __version__,
@@ -110,4 +112,9 @@ async def health(request: Request) -> dict[str, Any]:
     }
     if request.user is None:
         return report
-    return {**report, "model": state.settings.ATHENA_MODEL_ID, "agent": describe(state.service)}
+    return report | {
+        "model": state.settings.ATHENA_MODEL_ID,
+        "agent": describe(state.service),
+        "options": state.service.options,
+        "user": request.user.name or None,
+    }

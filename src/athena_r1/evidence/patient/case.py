@@ -64,34 +64,51 @@ def with_case(
     return merged
 
 
+def with_additions(record: Patient, text: str, chart: Chart) -> Patient:
+    """`text` is read into the blank `chart` as part of the record, so its words are not kept."""
+    merged = deepcopy(record)
+    for part in merged["unread"]:
+        if part["start"] is not None:  # offsets can point into one text only
+            where = f"{part['where']} of the file"
+            part.update({"kind": "field", "where": where, "start": None, "end": None})
+    chart.patient["unread"] += read_prose(chart, text)
+    _add(merged, text, finish(chart), chart.sex_is_implied)
+    _flag_changes(merged, record)
+    merged["flags"] = distinct(merged["flags"])
+    return merged
+
+
 def _add_words(
     merged: Patient, turns: str, has_patient: bool, find_mentions: FindMentions, today: date
 ) -> None:
     for line in filter(str.strip, turns.split(NEXT_TURN)):
         is_known, drugs = has_patient or merged["age"] is not None, tuple(find_mentions(line))
-        said, sex_is_implied = deepcopy(_read(line, is_known, today, find_mentions, drugs))
-        if sex_is_implied and merged["sex"]:
-            if merged["sex"] != said["sex"]:
-                text = f"A pronoun suggests {said['sex']}; {merged['sex']} is used."
-                said["flags"].append(Flag(kind="conflict", text=text, about=["sex"]))
-            said["sex"] = None
-        _merge_single(merged, said)
-        _merge_labs(merged, said)
-        for kind in LISTS:
-            _merge_entries(merged, kind, said[kind])
-        _merge_no_allergies(merged, said)
-        # A later "I meant Paxlovid" settles an earlier slip.
-        named = {word for m in said["medicines"] for word in m["name"].lower().split()[:1]}
-        slips = [one for one in merged["unrecognised"] if named & set(one["suggestions"])]
-        words = {one["word"] for one in slips}
-        merged["medicines"] = [m for m in merged["medicines"] if m["name"].split()[0] not in words]
-        unsettled = (one for one in merged["unrecognised"] if one not in slips)
-        merged["unrecognised"] = distinct([*unsettled, *said["unrecognised"]])
-        merged["flags"] += said["flags"]
-        merged["unread"] = distinct([*said["unread"], *merged["unread"]])
-        if "removed" in merged:
-            again = {*concept_ids(line), *_names_in(said)}
-            merged["removed"] = [name for name in merged["removed"] if name not in again]
+        _add(merged, line, *deepcopy(_read(line, is_known, today, find_mentions, drugs)))
+
+
+def _add(merged: Patient, line: str, said: Patient, sex_is_implied: bool) -> None:
+    if sex_is_implied and merged["sex"]:
+        if merged["sex"] != said["sex"]:
+            text = f"A pronoun suggests {said['sex']}; {merged['sex']} is used."
+            said["flags"].append(Flag(kind="conflict", text=text, about=["sex"]))
+        said["sex"] = None
+    _merge_single(merged, said)
+    _merge_labs(merged, said)
+    for kind in LISTS:
+        _merge_entries(merged, kind, said[kind])
+    _merge_no_allergies(merged, said)
+    # A later "I meant Paxlovid" settles an earlier slip.
+    named = {word for m in said["medicines"] for word in m["name"].lower().split()[:1]}
+    slips = [one for one in merged["unrecognised"] if named & set(one["suggestions"])]
+    words = {one["word"] for one in slips}
+    merged["medicines"] = [m for m in merged["medicines"] if m["name"].split()[0] not in words]
+    unsettled = (one for one in merged["unrecognised"] if one not in slips)
+    merged["unrecognised"] = distinct([*unsettled, *said["unrecognised"]])
+    merged["flags"] += said["flags"]
+    merged["unread"] = distinct([*said["unread"], *merged["unread"]])
+    if "removed" in merged:
+        again = {*concept_ids(line), *_names_in(said)}
+        merged["removed"] = [name for name in merged["removed"] if name not in again]
 
 
 @lru_cache(maxsize=64)
