@@ -291,17 +291,19 @@ def test_a_parents_later_turn_does_not_hear_an_old_note_again(thread):
     assert [egfr_in(run(parent, asking(turn), thread)) for turn in turns] == [22, 61]
 
 
-def test_a_parents_context_can_turn_on_a_review_that_the_parent_answers(thread):
+def test_a_parents_context_turns_on_a_review_during_which_the_state_is_edited(thread):
     builder = StateGraph(Ward).add_node("athena", build_graph(**OFFLINE))
     parent = builder.add_edge(START, "athena").compile(InMemorySaver())
     context = {"user_id": "u", "review": True}
-    output, reviewed = run(parent, asking(AT_52), thread, context=context), []
+    run(parent, asking(AT_52), thread, context=context)
+    parent.update_state(parent.get_state(thread).tasks[0].state, CORRECTION)
+    output = run(parent, None, thread, context=context)
     while "__interrupt__" in output:
         reviewed = output["__interrupt__"][0].value["action_requests"]
         approvals = Command(resume=[{"type": "approve"}] * len(reviewed))
         output = run(parent, approvals, thread, context=context)
 
-    assert (reviewed[0]["name"], output["result"]["status"]) == ("final_answer", "answered")
+    assert (reviewed[0]["name"], egfr_in(output), is_banned(output)) == ("final_answer", 22, True)
 
 
 class Tracer(BaseCallbackHandler):
