@@ -19,20 +19,22 @@ class Job:
             await asyncio.sleep(0)  # until all the runs are under way
             return await off_loop(work)
 
-    async def starts(self):
-        return await asyncio.to_thread(self.started.wait, 5)
+    async def starts(self, within=5):
+        return await asyncio.to_thread(self.started.wait, within)
 
 
-def test_long_runs_take_turns_and_a_short_one_does_not_wait():
+def test_long_runs_take_turns_and_a_short_one_goes_first():
     async def main():
         throttle = Throttle()
         fetching = Job(throttle, is_long=True, first=give_way)
         cancelled, second, third = (Job(throttle, is_long=True) for _ in range(3))
+        assert all([await job.starts() for job in (fetching, cancelled)])
         short = Job(throttle, is_long=False)
+        assert await short.starts()
 
-        assert all([await job.starts() for job in (fetching, cancelled, short)])
-        assert not second.started.is_set()
         cancelled.task.cancel()
+        assert not await second.starts(within=0.05)
+        short.released.set()
         assert await second.starts()
         assert not third.started.is_set()
         second.released.set()
