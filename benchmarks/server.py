@@ -31,6 +31,7 @@ from consult_script import COMMON_DRUGS
 from athena_r1 import AthenaR1
 from athena_r1.core.settings import Settings
 from support.server import Client, server_process
+from support.workers import client_of, workers_of
 
 LABELS = Path(__file__).parents[2] / "shared/data/labels/drug-label-sample.json.zip"
 DRUGS_A_REVIEW = 8
@@ -70,29 +71,12 @@ class Bench:
         self.database = self._options.database or Path(self._folder, f"{next(self._files)}.sqlite")
         variables = {"ATHENA_WORKERS": str(workers)}
         with server_process(variables=variables, database=self.database, **self._settings) as one:
-            one.workers = _workers(one)
+            one.http.get("/health")  # once one worker answers, all have been started
+            one.workers = workers_of(one) or [psutil.Process(one.process.pid)]
             for worker in one.workers:
-                client = _client_of(worker, one)
-                consult(client, self.questions.review())
-                consult(client, self.questions.short())
+                for question in (self.questions.review(), self.questions.short()):
+                    consult(client_of(worker, one), question)
             yield one
-
-
-def _workers(server):
-    server.http.get("/health")
-    parent = psutil.Process(server.process.pid)
-    return [c for c in parent.children() if "--multiprocessing-fork" in c.cmdline()] or [parent]
-
-
-def _client_of(worker, server):
-    while True:
-        client = Client(server.url)
-        reply = client.http.get("/health")
-        address = reply.extensions["network_stream"].get_extra_info("client_addr")
-        if any(tuple(one.raddr) == address for one in worker.net_connections()):
-            return client
-        client.http.close()
-        time.sleep(0.1)
 
 
 def consult(client, question):

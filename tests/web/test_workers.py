@@ -3,7 +3,6 @@ import signal
 import socket
 import subprocess
 
-import psutil
 import pytest
 
 from athena_r1.core.configuration import load_settings
@@ -11,7 +10,8 @@ from athena_r1.core.errors import InputError
 from athena_r1.web.workers import worker_count
 from support.consults import QUESTION, REGIMEN
 from support.model_server import ModelServer, answer
-from support.server import Client, Held, eventually, server_process, serving
+from support.server import Held, eventually, server_process, serving
+from support.workers import client_of, workers_of
 
 KEY = "key-Zebulon"
 
@@ -51,21 +51,6 @@ def test_quotes_delegates_only_when_it_is_asked_to():
         assert delegates(server)
 
 
-def workers_of(server):
-    children = psutil.Process(server.process.pid).children()
-    return [child for child in children if "--multiprocessing-fork" in child.cmdline()]
-
-
-def connected_to(worker, other, server):
-    """A client whose connection this worker accepts, since the other cannot."""
-    other.suspend()
-    client = Client(server.url, KEY)
-    assert client.http.get("/health").json()["initialized"]
-    other.resume()
-    assert any(connection.raddr for connection in worker.net_connections())
-    return client
-
-
 def test_two_workers_are_one_server(tmp_path):
     held = Held(answer("Done."))
     variables = {"ATHENA_API_KEY": KEY, "ATHENA_MAX_RUNS": "2"}
@@ -75,15 +60,16 @@ def test_two_workers_are_one_server(tmp_path):
             variables=variables, stderr=subprocess.PIPE, workers=2, **settings
         ) as server:
             workers = eventually(lambda: len(found := workers_of(server)) == 2 and found)
-            connected_to(*workers, server)  # which waits for its start
-            second = connected_to(*reversed(workers), server)
-            first = connected_to(*workers, server)
+            for worker in workers:
+                client_of(worker, server)  # which waits for its start
+            first = client_of(workers[0], server, KEY)
             thread = first.start(QUESTION)
-            held.reached.wait(60)
             chat = {"messages": [{"role": "user", "content": QUESTION}]}
             body = {"threadId": "t", "runId": "r", "messages": [{"id": "1", **chat["messages"][0]}]}
             with first.http.stream("POST", "/", json=body) as stream:
                 assert stream.headers["connection"] == "close"
+                held.reached.wait(60)
+                second = client_of(workers[1], server, KEY)
                 assert second.http.post("/threads", json={"question": QUESTION}).status_code == 429
                 assert second.http.get(f"/threads/{thread}").json()["status"] == "running"
                 assert second.http.delete(f"/threads/{thread}").status_code == 409

@@ -14,13 +14,17 @@ T = TypeVar("T")
 
 _LONGEST_TURN_SECONDS = 10  # so that work that is stuck does not hold up the rest
 
-_start: ContextVar[Callable[[Callable[[], Any]], Awaitable[Any]]] = ContextVar("start")
+_Start = Callable[[Callable[[], Any]], Awaitable[Any]]
+_start: ContextVar[tuple[asyncio.AbstractEventLoop, _Start]] = ContextVar("start")
 _end_turn: ContextVar[Callable[[], object] | None] = ContextVar("end_turn", default=None)
 
 
 async def off_loop(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Run blocking work in a thread that a cancelled run does not wait for."""
-    start: Callable[[Callable[[], T]], Awaitable[T]] = _start.get(_in_thread)
+    loop, throttled = _start.get((None, _in_thread))
+    # A user's tool may start another agent, whose loop inherits this context.
+    start: Callable[[Callable[[], T]], Awaitable[T]]
+    start = throttled if loop is asyncio.get_running_loop() else _in_thread
     return await start(partial(work, *args, **kwargs))
 
 
@@ -42,7 +46,8 @@ class Throttle:
     @contextmanager
     def running(self, *, is_long: bool) -> Iterator[None]:
         self._runs += 1
-        token = _start.set(self._in_turn if is_long else self._at_once)
+        start = self._in_turn if is_long else self._at_once
+        token = _start.set((asyncio.get_running_loop(), start))
         try:
             yield
         finally:
