@@ -5,12 +5,16 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from athena_r1.evidence.documents import limits
 from athena_r1.evidence.documents.dates import stated_date
 from athena_r1.evidence.documents.index import Index
 from athena_r1.evidence.documents.naming import Names
 from athena_r1.evidence.documents.readers import read_file
+from athena_r1.evidence.documents.readers.markup import read_markdown
+from athena_r1.evidence.documents.readers.plain import read_plain
 from athena_r1.evidence.documents.splitting import pieces_of
 from support.documents import SCAN, add_table, pdf, row, word, words
 
@@ -88,6 +92,13 @@ def test_a_cell_that_the_page_cuts_is_not_taken_for_the_drug_above(read):
     ]
 
 
+def test_a_header_of_two_levels_names_each_column_in_full(read):
+    spanning = f"50 646 130 40 re S 180 666 260 20 re S {words(54, 120, 'Drug')}"
+    page = spanning + words(184, 120, "CrCl") + row(140, None, ">50", "10–50", ruled=True)
+    [piece] = read("a.pdf", pdf(page + row(160, "Cefepime", "2 g q8h", "1 g q12h", ruled=True)))
+    assert piece.header == ["Drug", "CrCl / >50", "CrCl / 10–50"]
+
+
 def test_two_columns_are_read_in_turn_without_the_watermark(read):
     page = (
         words(50, 110, "Digoxin", bold=True)
@@ -113,6 +124,7 @@ def test_what_word_has_struck_out_is_not_read_and_a_bold_ban_is_no_heading(read)
         paragraph.add_run("62.").italic = True
         paragraph.add_run("5").bold = True
         paragraph.add_run(" mcg daily.")
+        paragraph.add_run(" Or 500?").font.hidden = True
         document.add_paragraph().add_run("Do not crush nifedipine").bold = True
         add_table(document, ("Drug", "Status"), ("Statins",), ("Zocor", "Restricted\nAsk first"))
 
@@ -144,6 +156,8 @@ Reduce apixaban if any two of:
 
 \\* Halve it with ketoconazole.
 
+Note: use actual weight.
+
 # References
 Warfarin 5 mg in a trial.
 """,
@@ -155,9 +169,26 @@ Warfarin 5 mg in a trial.
         "Not stocked:\n• edoxaban",
         "Not stocked:\n• dabigatran",
         "Reduce apixaban if any two of:\n• age 80 or more\n• weight 60 kg or less",
-        "CrCl | Apixaban || >50 | 5 mg*\n* Halve it with ketoconazole.",
-        "CrCl | Xarelto || >50 | 20 mg",
+        "CrCl | Apixaban || >50 | 5 mg*\n* Halve it with ketoconazole.\nNote: use actual weight.",
+        "CrCl | Xarelto || >50 | 20 mg\nNote: use actual weight.",
     ]
+
+
+LINES = ["", "# Heparin", "RENAL", "Digoxin", "**Note**", "Avoid in:", "- rash", "  - pain", "* x"]
+LINES += ["| a | b |", "|-|-|", "Drug    Dose", "a\tb\t", "---", "Table 1", "Note: none", "1. Use"]
+DOSES = ["Give 7.5 mg daily.", "- 7.5 mg", "| Digoxin | 7.5 mg |", "Zocor    7.5 mg", "**7.5 mg**"]
+
+
+@given(
+    st.lists(st.sampled_from(LINES), max_size=8),
+    st.sampled_from(DOSES),
+    st.lists(st.sampled_from(LINES), max_size=8),
+    st.sampled_from([read_markdown, read_plain]),
+)
+def test_no_dose_is_lost_whatever_stands_around_it(shared_home, before, dose, after, reader):
+    content = reader("\n".join([*before, dose, *after]))
+    pieces = pieces_of(content.elements, "", Names(shared_home))
+    assert any("7.5 mg" in piece.place + piece.text for piece in pieces)
 
 
 @pytest.mark.parametrize(
