@@ -9,6 +9,7 @@ from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 
 from athena_r1 import AthenaR1
+from athena_r1.nodes.story import whole
 from athena_r1.tools.toolbox import Toolbox
 
 
@@ -49,8 +50,9 @@ def run_until_killed(settings, thread_id, log, fatal_moment, question=None):
 
 def work_in(writes):
     for channel, value in writes:
-        if channel == "trace":
-            yield from (entry["reasoning"] for entry in value if entry["kind"] == "thought")
+        if channel == "trace" and any(entry["kind"] == "thought" for entry in value):
+            trace = whole(dict(writes) | {"arrivals": []})["trace"]
+            yield from (entry["reasoning"] for entry in trace if entry["kind"] == "thought")
         if channel == "arrivals":
             calls = (arrival["result"]["call"] for arrival in value or [])
             yield from ([call["name"], call["arguments"]] for call in calls)

@@ -166,7 +166,11 @@ def test_a_draft_stays_out_of_the_graphs_message_stream():
 
     with Anthropic(by_agent([answer(ANSWER, "A private thought.")])) as server:
         parts = asyncio.run(streamed(build_graph(chat_model=claude_at(server), **OFFLINE)))
-    assert parts and "think" not in {metadata["langgraph_node"] for _, metadata in parts}
+    *steps, (checked, metadata) = parts
+    assert (metadata["langgraph_node"], ANSWER.split(".")[0] in checked.text) == ("verify", True)
+    thoughts = [step.text for step, metadata in steps if metadata["langgraph_node"] == "think"]
+    assert thoughts[-1] == "A draft is written. It is checked before it is shown."
+    assert all(text.startswith("Thinking, not checked: Drugs") for text in thoughts[:-1])
 
 
 @pytest.mark.parametrize(
