@@ -26,7 +26,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from support.consults import BOXED, DOSAGE, rounds_in
 from support.databases import query, row_counts, stored_bytes
-from support.model_server import ModelServer, answer, call, shown
+from support.model_server import ModelServer, answer, call, failure, shown
 from support.server import Client, serving
 
 CLIENTS = 3
@@ -78,6 +78,8 @@ class Trial:
             self.faults.add(f"{consult.tag}: {fault}")
 
     def model(self, body):
+        if body is None:  # its sender was killed
+            return failure(400)
         consult, rounds = self.consults[TAG.search(shown(body))[0]], rounds_in(body)
         self.expect(rounds >= consult.replies_shown, consult, "a reply was asked for again")
         consult.replies_asked = max(consult.replies_asked, rounds + 1)
