@@ -58,7 +58,7 @@ def assert_whole(database, events):
         assert [entry["asked"] for entry in trace if entry["kind"] == "question"] == [FIRST, SECOND]
         assert "lactic acidosis" in service.show("anna:followed").result().answer.lower()
         notes = [note["text"] for note in agent.resume("waiting", "28").notes]
-        assert notes == ["Mrs Qponm drinks.", "eGFR: 28"]
+        assert notes == ["eGFR: 28", "Mrs Qponm drinks."]
 
         for row in rows:
             service.delete(row["thread_id"]).result()
