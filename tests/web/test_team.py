@@ -27,7 +27,7 @@ def test_a_stranger_gets_only_the_public_pages_and_no_settings():
         refusal = server.http.get("/v1/models").json()
         assert server.http.get("/demo").status_code == 200
 
-    assert (len(routes), let_in) == (20, [("get", "/health")])
+    assert (len(routes), let_in) == (24, [("get", "/health")])
     assert set(health) == {"status", "version", "uptime_s", "initialized"}
     assert (own_health["model"], own_health["agent"]["max_agent_level"]) == ("athena-r1", 1)
     assert refusal["error"]["code"] == "invalid_api_key"
