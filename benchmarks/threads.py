@@ -169,10 +169,10 @@ def clone(database, thread_id, count):
 def many(given):
     """The two servers take turns, so that a busy moment falls on both."""
     requests = {
-        "list": ("GET", "/threads"),
+        "list": ("GET", "/threads?limit=100"),
         "open": ("GET", "/threads/{}"),
         "replay": ("GET", "/threads/{}/events"),
-        "search that finds nothing": ("GET", "/threads?q=zyzzyva"),
+        "search that finds nothing": ("GET", "/threads?limit=100&q=zyzzyva"),
         "delete": ("DELETE", "/threads/{}"),
     }
     with ExitStack() as stack:

@@ -16,7 +16,7 @@ WORKDIR /data
 VOLUME /data
 EXPOSE 9000
 HEALTHCHECK --start-period=60s --timeout=10s \
-    CMD ["python", "-c", "import httpx; httpx.get('http://127.0.0.1:9000/health', trust_env=False).raise_for_status()"]
+    CMD ["python", "-c", "import httpx, sys; sys.exit(httpx.get('http://127.0.0.1:9000/health', trust_env=False).json().get('status') != 'ok')"]
 ENTRYPOINT ["athena-r1"]
 # This bind is refused without ATHENA_API_KEY.
 CMD ["serve", "--host", "0.0.0.0", "--port", "9000"]

@@ -21,6 +21,7 @@ services:
       ATHENA_ALLOWED_ORIGINS:
       ATHENA_MAX_RUNS:
       ATHENA_WORKERS:
+      ATHENA_RETENTION_DAYS:
       FDA_API_KEY:
       HF_TOKEN:
     ports: ["127.0.0.1:9000:9000"]

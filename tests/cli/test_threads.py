@@ -95,10 +95,12 @@ def test_an_answer_that_waited_for_its_review_from_before_blocks_is_approved(cli
     assert done.line["claims"]
 
 
-def test_the_list_is_paged_searched_and_thinned_by_a_retention_period(cli):
+def test_the_list_is_paged_searched_and_thinned_by_a_retention_period(cli, monkeypatch):
     for drug in ("warfarin", "metformin"):
         cli("ask", f"What is the dose of {drug}?", "--thread", drug)
 
+    monkeypatch.setattr("athena_r1.cli.threads._PAGE", 1)  # only a terminal gets pages unasked
+    assert len(cli("threads", "list").out.splitlines()) == 2
     page = cli("threads", "list", "--limit", 1)
     rest = cli("threads", "list", "--before", page.err.split()[-1])
     assert (page.out.split()[0], rest.out.split()[0], rest.err) == ("metformin", "warfarin", "")

@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 
@@ -176,3 +177,20 @@ def test_a_delete_that_a_reader_holds_up_says_so_and_can_be_asked_for_again(tmp_
                 agent._service.delete(thread).result()
         agent._service.delete(thread).result()
         assert b"zyxwv" not in stored_bytes(database).lower()
+
+
+def test_a_delete_on_a_full_disk_borrows_the_room_that_was_set_aside(tmp_path, monkeypatch):
+    reserve, scrub, lent = tmp_path / "threads.sqlite-locks/reserve", Threads.scrub, []
+
+    async def scrubbing(threads, patience):
+        lent.append(not reserve.exists())
+        await scrub(threads, patience)
+
+    with quoting(database=tmp_path / "threads.sqlite") as agent:
+        first, second = (agent.answer(QUESTION).thread_id for _ in "12")
+        monkeypatch.setattr(Threads, "scrub", scrubbing)
+        agent._service.delete(first).result()
+        monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0))
+        agent._service.delete(second).result()
+
+    assert (lent, reserve.stat().st_size) == ([False, True], 2 * 2**20)

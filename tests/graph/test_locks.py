@@ -1,7 +1,9 @@
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 from athena_r1.graph.storage import open_storage
 from athena_r1.graph.threads import Threads
+from support.consults import QUESTION, quoting
 
 
 def test_a_look_that_is_cancelled_at_any_moment_leaves_every_lock_as_it_was(database):
@@ -22,11 +24,37 @@ def test_a_look_that_is_cancelled_at_any_moment_leaves_every_lock_as_it_was(data
 
 def test_two_that_look_at_once_do_not_take_each_other_for_a_run(database):
     async def scenario():
-        async with open_storage(database) as storage:
-            threads = Threads(storage)
-            return await asyncio.gather(threads.is_leased("idle"), threads.is_leased("idle"))
+        async with open_storage(database) as here, open_storage(database) as elsewhere:
+            looking = [Threads(here), Threads(elsewhere)] * 10
+            return await asyncio.gather(*(threads.is_leased("idle") for threads in looking))
 
-    assert asyncio.run(scenario()) == [False, False]
+    assert set(asyncio.run(scenario())) == {False}
+
+
+def test_no_lock_leaves_its_file_and_those_left_by_a_crash_go(tmp_path):
+    folder = tmp_path / "threads.sqlite-locks"
+    folder.mkdir()
+    (folder / "1f").touch()
+    with quoting(database=tmp_path / "threads.sqlite") as agent:
+        agent.answer(QUESTION)
+
+    assert [file.name for file in folder.iterdir()] == ["reserve"]
+
+
+def test_a_lock_whose_file_comes_and_goes_has_one_holder(tmp_path):
+    count = tmp_path / "count"
+    count.write_text("0")
+
+    async def add():
+        async with open_storage(str(tmp_path / "threads.sqlite")) as storage:
+            for _ in range(100):
+                await storage.is_locked("count")
+                async with storage.lock("count", 60):
+                    count.write_text(str(int(count.read_text()) + 1))
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: asyncio.run(add()), range(4)))
+    assert count.read_text() == "400"
 
 
 def test_the_store_reads_and_writes_at_once_while_checkpoints_are_written(tmp_path):

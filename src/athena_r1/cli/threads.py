@@ -1,6 +1,7 @@
 """`threads`: the stored consults."""
 
 import json
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -14,17 +15,18 @@ app = group("threads", "List, steer, resume, fork, export and delete stored cons
 ThreadId = Annotated[str, typer.Argument(metavar="ID")]
 
 _PAGE = 50
+_MOST = 10**9
 
 
 @command(app, "list")
 def list_threads(
     call: Invocation,
     search: Annotated[str, typer.Option(help="Words that begin words of the questions.")] = "",
-    limit: Annotated[int | None, typer.Option(min=1, max=10**9, help="Threads on a page.")] = None,
+    limit: Annotated[int | None, typer.Option(min=1, max=_MOST, help="Threads on a page.")] = None,
     before: Annotated[str, typer.Option(help="Go on after this cursor.")] = "",
 ) -> None:
-    """List the threads, newest first: 50 at a time, or all of them with --json."""
-    limit = limit or (10**9 if call.out.as_json else _PAGE)
+    """List the threads, newest first: 50 at a time on a terminal, and all for a program."""
+    limit = limit or (_PAGE if sys.stdout.isatty() and not call.out.as_json else _MOST)
     threads = call.service.threads(search=search, before=before, limit=limit + 1).result()
     for thread in threads[:limit]:
         title = " ".join(thread["title"].split())[:50]

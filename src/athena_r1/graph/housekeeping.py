@@ -36,18 +36,23 @@ async def keeping_house(threads: Threads, retention_days: float | None) -> Async
 
 async def tidy(threads: Threads, retention_days: float | None) -> None:
     try:
-        if retention_days:
-            await _expire(threads, stamp(datetime.now(UTC) - timedelta(days=retention_days)))
-        for thread_id in [*await threads.records.not_archived(), *await threads.being_deleted()]:
-            with suppress(InputError):  # it is in use, or from a newer release
-                async with threads.hold(thread_id, patience=0):
-                    await threads.put_away(thread_id)
-                    await threads.clear_remains(thread_id)
-        await threads.scrub(_SCRUB_SECONDS)
+        with threads.storage.room_to_delete():
+            if retention_days:
+                await _expire(threads, stamp(datetime.now(UTC) - timedelta(days=retention_days)))
+            await _finish_what_was_cut_short(threads)
+            await threads.scrub(_SCRUB_SECONDS)
     except StorageError as error:
         _log.warning(_NOT_TIDIED, error)
     except threads.storage.errors as error:
         _log.warning(_NOT_TIDIED, threads.storage.explain(error))
+
+
+async def _finish_what_was_cut_short(threads: Threads) -> None:
+    for thread_id in [*await threads.records.not_archived(), *await threads.being_deleted()]:
+        with suppress(InputError):  # it is in use, or from a newer release
+            async with threads.hold(thread_id, patience=0):
+                await threads.put_away(thread_id)
+                await threads.clear_remains(thread_id)
 
 
 async def _expire(threads: Threads, cutoff: str) -> None:

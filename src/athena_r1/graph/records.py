@@ -17,6 +17,7 @@ from athena_r1.graph.storage.tables import Statement, once
 from athena_r1.nodes.state import FORMAT
 
 MAX_SEARCH_CHARACTERS = 200
+ALL = 10**9  # as a limit
 
 _SAVE = """
     INSERT INTO athena_threads VALUES (?, ?, ?, ?, ?, ?, ?, ?)
@@ -61,7 +62,7 @@ class Selection:
     search: str = ""
     before: str | None = None  # the cursor of the last thread of the page before
     forked_from: str | None = None
-    limit: int = 2**31 - 1
+    limit: int = ALL
 
 
 class Records:
@@ -124,18 +125,17 @@ class Records:
     async def save(self, record: Record) -> None:
         record["updated_at"] = stamp(datetime.now(UTC))
         await self._tables.write(self.saving(record))
-        self._storage.set_flag(_out_of_room(record["thread_id"]), False)
+        self.mark_out_of_room(record["thread_id"], False)
 
     async def touch(self, thread_id: str) -> None:
         sql = "UPDATE athena_threads SET updated_at = ? WHERE thread_id = ?"
         await self._tables.write(once(sql, stamp(datetime.now(UTC)), thread_id))
 
-    def mark_out_of_room(self, thread_id: str) -> None:
+    def mark_out_of_room(self, thread_id: str, is_out: bool) -> None:
         """Until it is saved again, the record reads as failed, which could not be written."""
-        self._storage.set_flag(_out_of_room(thread_id), True)
+        self._storage.set_flag(_out_of_room(thread_id), is_out)
 
     def erasure(self, thread_id: str) -> Statement:
-        self._storage.set_flag(_out_of_room(thread_id), False)
         return once("DELETE FROM athena_threads WHERE thread_id = ?", thread_id)
 
     def saving(self, record: Record) -> Statement:

@@ -1,6 +1,5 @@
 """Stored threads: looking at them, writing to them and deleting them, from any process."""
 
-import asyncio
 import logging
 import time
 import uuid
@@ -29,7 +28,7 @@ from athena_r1.nodes.inbox import Inbox
 from athena_r1.nodes.outcome import Answer, result_of
 from athena_r1.nodes.state import State
 
-# Listing threads holds each one's lock for an instant, which must not refuse a run.
+# Looking at a lock can take it for an instant, which must not refuse a run.
 _LEASE_PATIENCE = 1.0
 _GATE_PATIENCE = 30.0
 _SCRUB_PATIENCE = 30.0
@@ -45,7 +44,6 @@ class Threads:
     def __init__(self, storage: Storage) -> None:
         self.storage = storage
         self.records = Records(storage)
-        self._probing = asyncio.Lock()  # or two that look at once would take each other for a run
 
     def inbox(self, thread_id: str) -> Inbox:
         return Inbox(self.storage.store, thread_id)
@@ -87,7 +85,7 @@ class Threads:
                 text = f"No answer: {failure}"
                 failure.result = AnswerResult(text, thread_id=thread_id, status="failed")
                 if self.storage.is_full(error):
-                    self.records.mark_out_of_room(thread_id)
+                    self.records.mark_out_of_room(thread_id, True)
         return failure
 
     async def take_out(self, thread_id: str) -> None:
@@ -136,8 +134,7 @@ class Threads:
         return not record["ended"] and await self.is_leased(record["thread_id"])
 
     async def is_leased(self, thread_id: str) -> bool:
-        async with self._probing, self.storage.lock(f"lease {thread_id}", 0) as free:
-            return not free
+        return await self.storage.is_locked(f"lease {thread_id}")
 
     async def summaries(self, selection: Selection) -> list[dict[str, Any]]:
         return [
@@ -192,9 +189,10 @@ class Threads:
         """A delete that failed or was cut short can be asked for again."""
         if not await self.records.find(thread_id) and thread_id not in await self.being_deleted():
             raise NoSuchThreadError(thread_id)
-        async with self.hold(thread_id), self.gate(thread_id):
-            await self.erase(thread_id)
-        await self.scrub(_SCRUB_PATIENCE)
+        with self.storage.room_to_delete():
+            async with self.hold(thread_id), self.gate(thread_id):
+                await self.erase(thread_id)
+            await self.scrub(_SCRUB_PATIENCE)
 
     async def erase(self, thread_id: str) -> None:
         """The thread goes at one stroke. It is listed as being deleted until nothing remains."""
@@ -205,6 +203,7 @@ class Threads:
             once("INSERT INTO athena_deleting VALUES (?, ?, FALSE)", uuid.uuid4().hex, thread_id),
             alone=True,
         )
+        self.records.mark_out_of_room(thread_id, False)
         await self.clear_remains(thread_id)
 
     async def being_deleted(self) -> list[str]:

@@ -7,10 +7,12 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query, Response
 
 from athena_r1.core.text import checked_thread_id
-from athena_r1.graph.records import NoSuchThreadError
+from athena_r1.graph.records import ALL, NoSuchThreadError
 from athena_r1.web.caller import Caller
 
 router = APIRouter(prefix="/threads", tags=["Threads"])
+
+_PAGE = 100
 
 
 @dataclass
@@ -29,12 +31,13 @@ class ListedThread:
 async def list_threads(
     call: Caller,
     response: Response,
-    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    limit: Annotated[int | None, Query(ge=1, le=1000)] = None,
     q: Annotated[str, Query(description="Words that begin words of a thread's questions.")] = "",
     before: Annotated[str, Query(description="The `cursor` of the last thread seen.")] = "",
     forked_from: Annotated[str, Query(description="List only this thread's forks.")] = "",
 ) -> list[ListedThread]:
-    """Your threads, newest first. If there are more, the `Link` header leads to them."""
+    """Your threads, newest first: all, or with `limit` or `before` a page and a `Link` header."""
+    limit = limit or (_PAGE if before else ALL)
     original = checked_thread_id(call.user.thread(forked_from)) if forked_from else None
     rows = await wrap_future(
         call.service.threads(

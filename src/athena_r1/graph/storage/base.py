@@ -6,7 +6,7 @@ import os
 import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Awaitable
-from contextlib import asynccontextmanager
+from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
 from typing import TypeVar
 
 from langgraph.store.base import BaseStore
@@ -66,6 +66,10 @@ class Storage(ABC):
     async def shrink(self) -> None:  # noqa: B027
         """Give back the room of what was just removed, if that takes no waiting."""
 
+    def room_to_delete(self) -> AbstractContextManager[None]:
+        """Around a delete, which has to write before it frees anything."""
+        return nullcontext()
+
     def is_full(self, error: Exception) -> bool:
         return False
 
@@ -119,6 +123,11 @@ class Storage(ABC):
                 finally:
                     self._held.discard(key)
 
+    async def is_locked(self, name: str) -> bool:
+        """Two that look at once, from any processes, do not take each other for a holder."""
+        key = key_of(name)
+        return key in self._held or await self._is_taken(key)
+
     async def _try(self, key: int) -> bool:
         if key in self._held:
             return False
@@ -141,3 +150,6 @@ class Storage(ABC):
 
     @abstractmethod
     async def _release(self, key: int) -> None: ...
+
+    @abstractmethod
+    async def _is_taken(self, key: int) -> bool: ...

@@ -28,6 +28,9 @@ class MemoryStorage(Storage):
     async def _release(self, key: int) -> None:
         """No other process can hold these locks."""
 
+    async def _is_taken(self, key: int) -> bool:
+        return False
+
 
 @asynccontextmanager
 async def open_memory() -> AsyncIterator[Storage]:

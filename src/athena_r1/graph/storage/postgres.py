@@ -113,6 +113,10 @@ class PostgresStorage(Storage):
         with suppress(psycopg.OperationalError):  # a lost connection has released it already
             await self._advisory("pg_advisory_unlock", key)
 
+    async def _is_taken(self, key: int) -> bool:
+        look = "SELECT pg_try_advisory_xact_lock_shared(?::bigint)"
+        return await self.tables.read(look, key) == [(False,)]
+
     async def _advisory(self, function: str, key: int) -> bool:
         cursor = await self.locking.execute(f"SELECT {function}(%s::bigint) AS done", [key])
         (row,) = await cursor.fetchall()

@@ -2,10 +2,17 @@
 
 import asyncio
 import errno
+import re
 import sqlite3
 import time
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager, closing
+from contextlib import (
+    AbstractContextManager,
+    AsyncExitStack,
+    asynccontextmanager,
+    closing,
+    suppress,
+)
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +23,7 @@ from athena_r1.core.errors import InputError, StorageError
 from athena_r1.core.files import private_file, private_folder
 from athena_r1.graph.storage.base import FULL, Storage, key_of
 from athena_r1.graph.storage.packer import Packer
+from athena_r1.graph.storage.reserve import lending_reserve
 from athena_r1.graph.storage.sqlite_langgraph import Saver, Store
 from athena_r1.graph.storage.sqlite_tables import (
     BUSY_SECONDS,
@@ -29,6 +37,7 @@ from athena_r1.graph.storage.tables import once
 _PAGE_BYTES = 1024
 # Emptying the log keeps writers out while it waits for readers, so it waits briefly and often.
 _LOG_PATIENCE = 0.05
+_LOCK_NAME = re.compile("[0-9a-f]+")
 _ANY_ITEM = "SELECT 1 FROM store LIMIT 1"
 _FORGET_SETUP = "DELETE FROM store_migrations"
 _NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE", "SQLITE_IOERR_TRUNCATE")
@@ -46,7 +55,7 @@ class SqliteStorage(Storage):
         self._writer = tables.writer
         self._log = log
         self._path = path
-        self._lock_folder = private_folder(path.with_name(f"{path.name}-locks"))
+        self._lock_folder = _folder_of(path)
         self._files: dict[int, FileLock] = {}
 
     async def set_up(self) -> None:
@@ -61,6 +70,9 @@ class SqliteStorage(Storage):
         await saver.setup()
         ((page,),) = await saver.conn.execute_fetchall("PRAGMA page_size")
         self.packer.padding, store.padding = bytes(page), page
+        for file in self._lock_folder.iterdir():
+            if _LOCK_NAME.fullmatch(file.name):
+                await self._is_taken(int(file.name, 16))  # which removes those that were left
 
     async def rewrite(self) -> None:
         for table, column in (("checkpoints", "checkpoint"), ("writes", "value")):
@@ -95,6 +107,9 @@ class SqliteStorage(Storage):
         ((busy, _, _),) = await self._log.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         return not busy
 
+    def room_to_delete(self) -> AbstractContextManager[None]:
+        return lending_reserve(self._lock_folder)
+
     def is_full(self, error: Exception) -> bool:
         return _is_full(error)
 
@@ -114,7 +129,7 @@ class SqliteStorage(Storage):
 
     async def _take(self, key: int) -> bool:
         # The system drops a file lock when its process ends, however it ends.
-        file = FileLock(self._lock_folder / f"{key:x}", mode=0o600, thread_local=False)
+        file = FileLock(self._lock_file(key), mode=0o600, thread_local=False)
         try:
             file.acquire(blocking=False)
         except Timeout:
@@ -125,7 +140,26 @@ class SqliteStorage(Storage):
         return True
 
     async def _release(self, key: int) -> None:
+        # Removed while it is held. Whoever had it open notices, and tries a new one.
+        with suppress(OSError):
+            self._lock_file(key).unlink()
         self._files.pop(key).release()
+
+    async def _is_taken(self, key: int) -> bool:
+        """A file that nobody holds was left by a process that died, and goes."""
+        if not self._lock_file(key).exists():
+            return False
+        if not await self._take(key):
+            return True
+        await self._release(key)
+        return False
+
+    def _lock_file(self, key: int) -> Path:
+        return self._lock_folder / f"{key:x}"
+
+
+def _folder_of(path: Path) -> Path:
+    return private_folder(path.with_name(f"{path.name}-locks"))
 
 
 def _is_full(error: Exception) -> bool:
@@ -149,7 +183,8 @@ async def open_sqlite(path: Path) -> AsyncIterator[Storage]:
                 await connection.execute_fetchall(ZERO_WHAT_IS_DELETED)
             tables = opened.enter_context(closing(SqliteTables(path)))
             log = opened.enter_context(closing(Connection(path, _LOG_PATIENCE)))
-            await tables.exists("checkpoints")  # fails for a file of another kind
+            with lending_reserve(_folder_of(path)):  # the first read makes the log's index
+                await tables.exists("checkpoints")  # fails for a file of another kind
         except sqlite3.Error as error:
             if _is_full(error):
                 raise StorageError(FULL) from error
