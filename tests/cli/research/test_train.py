@@ -134,6 +134,20 @@ def test_bad_input_is_named_before_any_model_is_loaded(cli, tmp_path, arguments,
     assert cause in done.err
 
 
+@pytest.mark.parametrize(
+    ("command", "folder"), [(["ask", "Why?"], "run/sft"), (["train", "preflight"], "run")]
+)
+def test_the_folder_of_a_failed_run_is_named_as_that(
+    cli, labels, tmp_path, monkeypatch, command, folder
+):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
+    require_module("trl")
+    saved(tmp_path / "run/sft/training.recipe.json", '{"format": 1}\n')
+    done = cli(*command, "--model", folder, "--local", "--labels", labels)
+    assert done.status == 2
+    assert "sft holds a training run that has not finished" in done.err
+
+
 def test_a_missing_extra_gives_the_install_command(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "trl", None)
     assert 'pip install ".[train]"' in cli("train", "all", "--model", "m", "--out", "o").err

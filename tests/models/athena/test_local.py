@@ -103,7 +103,9 @@ def test_a_prompt_longer_than_the_context_is_an_overflow(folder):
 
 
 def test_cancelling_stops_the_generation(folder, monkeypatch):
-    from athena_r1.models.athena import weights
+    import torch
+
+    from athena_r1.models.athena import drawing
 
     drawn, started, cancelled = [], threading.Event(), threading.Event()
 
@@ -111,7 +113,7 @@ def test_cancelling_stops_the_generation(folder, monkeypatch):
         drawn.append(1)
         started.set()
         cancelled.wait()
-        return 5
+        return torch.tensor([[5]])
 
     async def cancel_then_ask_again(completer):
         task = asyncio.create_task(completer.complete("x", Sampling(max_new_tokens=500)))
@@ -121,20 +123,52 @@ def test_cancelling_stops_the_generation(folder, monkeypatch):
         cancelled.set()
         await completer.complete("x", Sampling(max_new_tokens=2))
 
-    monkeypatch.setattr(weights, "_draw", draw)
+    monkeypatch.setattr(drawing, "_drawn", draw)
     asyncio.run(cancel_then_ask_again(LocalCompleter(Settings(model=str(folder)))))
     assert len(drawn) == 1 + 2
 
 
-def test_an_adapter_folder_changes_the_output_and_borrows_the_base_template(folder, tmp_path):
+def test_overlapping_prompts_are_written_together_as_each_would_be_alone(folder, monkeypatch):
+    from athena_r1.models.athena.drawing import Sampler
+
+    completer = LocalCompleter(Settings(model=str(folder)))
+    asked = [(f"{n} mg " * n, Sampling(max_new_tokens=6, seed=n)) for n in range(1, 9)]
+    alone = [asyncio.run(completer.complete(*one)) for one in asked]
+    draw, sizes, all_sent = Sampler.draw, [], threading.Event()
+
+    def watched(sampler, scores):
+        all_sent.wait()
+        sizes.append(len(scores))
+        draw(sampler, scores)
+
+    async def together():
+        prompts = [*asked, ("x" * 5000, GREEDY)]
+        tasks = [asyncio.create_task(completer.complete(*one)) for one in prompts]
+        await asyncio.sleep(0)
+        all_sent.set()
+        return await asyncio.gather(*tasks, return_exceptions=True)
+
+    monkeypatch.setattr(Sampler, "draw", watched)
+    *completions, too_long = asyncio.run(together())
+    assert completions == alone and isinstance(too_long, ContextOverflowError)
+    assert max(sizes) == 8 and len(sizes) <= 7
+
+
+def test_an_adapter_folder_is_merged_and_borrows_the_base_template(folder, tmp_path, monkeypatch):
     require_module("peft")
     import peft
     import transformers
 
     base = transformers.AutoModelForCausalLM.from_pretrained(folder)
     config = peft.LoraConfig(target_modules=["v_proj"], init_lora_weights=False, lora_alpha=512)
-    peft.get_peft_model(base, config).save_pretrained(tmp_path)
-    assert complete(tmp_path, GREEDY).text != complete(folder, GREEDY).text
+    (adapted := peft.get_peft_model(base, config)).save_pretrained(tmp_path)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    given = tokenizer(LONG_PROMPT, return_tensors="pt")["input_ids"]
+    made = adapted.generate(given, max_new_tokens=12, do_sample=False)[0, given.shape[1] :]
+    monkeypatch.setattr(peft.tuners.lora.Linear, "forward", None)
+    assert (
+        complete(tmp_path, GREEDY).text == tokenizer.decode(made) != complete(folder, GREEDY).text
+    )
     step = think(build(backend="athena", local=True, model=str(tmp_path)), sampling=GREEDY)
     assert "cut off" in step.problem
 

@@ -7,10 +7,10 @@ from unittest.mock import create_autospec
 
 import pytest
 
+from athena_r1 import AthenaR1
 from athena_r1.core.errors import InputError, SourceUnavailableError
 from athena_r1.core.options import RunOptions
 from athena_r1.core.records import nothing
-from athena_r1.models.reasoner import Sampling
 from athena_r1.research.datagen.filters import HeldOut
 from athena_r1.research.datagen.samples import generate_samples
 from athena_r1.research.datagen.traces import generate_traces
@@ -18,7 +18,7 @@ from athena_r1.research.stage import Stage
 from athena_r1.research.training.recipe import load_recipe
 from athena_r1.research.training.sequences import Turn
 from support.label_files import saved
-from support.model_server import qwen3_template
+from support.model_server import ModelServer, qwen3_template
 from support.shared import REPOSITORY
 from support.training import (
     CHATML,
@@ -27,13 +27,12 @@ from support.training import (
     PASSAGE,
     QUESTION,
     SEARCH,
-    Scripted,
     answer,
-    attempt_with,
     bench_in,
 )
 
 END = "<|im_end|>"
+WITH_A_PATIENT = "A woman of 80 with an eGFR of 25 takes orbexamine. May she have velotrazine?"
 COLUMNS = ("completion_ids", "env_mask", "logprobs")
 # The graph shows this call again with a space after each colon.
 RESPACED_RUN = [SEARCH.replace('": ', '":'), LOOKUP, answer("It is for gout.")]
@@ -87,6 +86,15 @@ def adapter(folder):
     return load_file(Path(folder) / "adapter_model.safetensors")
 
 
+def sent_by_the_product(bench, replies, template, question=QUESTION.question):
+    """The prompts that a server of the `athena` backend is sent."""
+    same = bench.settings.model_dump(include={"labels", "rag_model", "home", "tool_categories"})
+    with ModelServer(replies) as server:
+        with AthenaR1(**same, **server.settings("athena") | {"chat_template": template}) as agent:
+            agent.answer(question)
+    return [body["prompt"] for body in server.bodies]
+
+
 def runs_of(ids, mask):
     """Each stretch of trained tokens, with all that stands before it."""
     edges = [at for at, (a, b) in enumerate(zip([0, *mask], [*mask, 0], strict=True)) if a != b]
@@ -118,7 +126,7 @@ def scripted_rollouts(tiny, monkeypatch):
         prompts = [request.prompt for request in requests]
         return list(map(Turn, prompts, generate(prompts)))
 
-    monkeypatch.setattr(grpo, "Decoder", lambda policy: decode)
+    monkeypatch.setattr(grpo, "in_process", lambda policy: decode)
     return generate
 
 
@@ -139,7 +147,7 @@ def test_sft_trains_on_the_replies_alone_after_the_prompts_that_inference_sends(
     policy.tokenizer.chat_template = template
     samples = list(Stage(data, "samples").records())
     replies = [sample["completion"][0]["content"] for sample in samples]
-    attempt_with(bench, inference := Scripted(replies), template=template)
+    prompts = sent_by_the_product(bench, replies, template)
 
     rows = list(rows_of(samples, policy, None))
     trained = [
@@ -147,7 +155,7 @@ def test_sft_trains_on_the_replies_alone_after_the_prompts_that_inference_sends(
         for row in rows
         for before, reply in runs_of(row["input_ids"], [x != IGNORED for x in row["labels"]])
     ]
-    sent = zip(inference.prompts, replies, strict=True)
+    sent = zip(prompts, replies, strict=True)
     assert trained == [(policy.encode(prompt), reply + END) for prompt, reply in sent]
     assert len(rows) < len(samples) == 3
 
@@ -160,17 +168,6 @@ def test_a_folder_that_holds_somebodys_files_is_left_alone(tiny, data, tmp_path,
     with pytest.raises(InputError, match="already holds"):
         train_sft(data, tiny, tmp_path, TWO_STEPS, seed=0)
     assert [path for path in tmp_path.rglob("*") if path.is_file()] == [theirs]
-
-
-def test_the_trainer_for_gpus_has_the_same_loss(tiny, data, tuned, tmp_path, monkeypatch):
-    import trl
-
-    from athena_r1.research.training import sft
-
-    monkeypatch.setattr(sft, "_TargetsOnly", trl.SFTTrainer)
-    losses = [line["loss"] for line in sft.train_sft(data, tiny, tmp_path, TWO_STEPS, seed=0)]
-    ours = [line["loss"] for line in Stage(tuned, "training").records() if "loss" in line]
-    assert losses == pytest.approx(ours, rel=1e-2)
 
 
 def test_the_loss_at_the_targets_alone_is_the_loss_of_transformers(tiny, data, tuned):
@@ -209,6 +206,10 @@ def test_sft_goes_on_after_a_kill_to_the_same_weights(tiny, data, tuned, tmp_pat
     (torn / "trainer_state.json").write_text('{"global_')
     with pytest.raises(InputError, match="seed = 0"):
         train_sft(data, tiny, tmp_path, TWO_STEPS, seed=1)
+
+    with pytest.raises(InputError, match="a training run that has not finished"):
+        train_sft(data, str(tmp_path), tmp_path / "more", TWO_STEPS, seed=0)
+    shutil.rmtree(tmp_path / "more")
 
     seen, thriftier = [], TWO_STEPS.model_copy(deep=True)
     thriftier.sft["activation_checkpointing"] = True
@@ -295,27 +296,15 @@ def test_a_reply_is_scored_after_its_own_prompt_when_that_is_no_extension_of_the
 def test_a_rollout_reads_the_prompts_that_inference_sends(bench, policy):
     from athena_r1.research.training.rollouts import Rollouts
 
-    generate = replying(policy.tokenizer, [RESPACED_RUN])
+    # The graph refuses the first reply, and sends back the first answer.
+    wrong = answer(PASSAGE.replace("is contra", "is not contra"))
+    replies = ["<tool_call>{", *RESPACED_RUN[:2], wrong, answer(PASSAGE)]
+    generate = replying(policy.tokenizer, [replies])
     rollouts = Rollouts(bench, policy, lambda r: [Turn(r[0].prompt, *generate([r[0].prompt]))])
-    rollout = asyncio.run(rollouts.run(QUESTION.question, RunOptions()))
-    attempt_with(bench, inference := Scripted(RESPACED_RUN))
-    assert [turn.prompt for turn in rollout.turns] == list(map(policy.encode, inference.prompts))
-
-
-def test_batched_replies_from_reused_keys_are_those_of_transformers(policy):
-    import torch
-
-    from athena_r1.research.training.decoding import Decoder
-    from athena_r1.research.training.rollouts import Request
-
-    decode, greedy = Decoder(policy), Sampling(temperature=0)
-    first = decode([Request([5, 6, 7, 8], 6, greedy), Request([5, 6, 9], 3, greedy)])
-    prompts = [first[0].prompt + first[0].reply + [70, 71], [5, 6, 9], [80]]
-    second = decode([Request(prompt, 5, greedy) for prompt in prompts])
-    assert [len(turn.reply) for turn in first + second] == [6, 3, 5, 5, 5]
-    for turn in first + second:
-        logits = policy.model(torch.tensor([turn.prompt + turn.reply])).logits[0]
-        assert logits[len(turn.prompt) - 1 : -1].argmax(-1).tolist() == turn.reply
+    rollout = asyncio.run(rollouts.run(WITH_A_PATIENT, RunOptions()))
+    prompts = sent_by_the_product(bench, replies, policy.tokenizer.chat_template, WITH_A_PATIENT)
+    assert [turn.prompt for turn in rollout.turns] == list(map(policy.encode, prompts))
+    assert len(prompts) == len(replies)
 
 
 def test_vllms_log_probabilities_line_up_with_the_tokens_that_it_drew(

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from athena_r1.cli.invocation import Invocation, command, group
+from athena_r1.cli.output import FAILED
 from athena_r1.cli.research.questions import Cutoff
 from athena_r1.cli.research.running import Out, Seed, progress, resumable, run_with
 from athena_r1.cli.research.totals import totals_of
@@ -47,6 +49,35 @@ def grpo(call: Invocation, data: Data, out: Out, recipe: RecipeFile = None, seed
     """Train --model on its own runs of the questions in DATA, under six rewards."""
     numbers, model = _recipe(recipe), _student(call)
     _report(call, data, out, _grpo(call, data, model, out, numbers, seed))
+
+
+@command(app)
+def preflight(
+    call: Invocation,
+    recipe: RecipeFile = None,
+    random_weights: Annotated[
+        bool, typer.Option("--random-weights", help="Build --model from its config alone.")
+    ] = False,
+    gpus: Annotated[int, typer.Option("--gpus", min=1, help="Project hours for so many.")] = 1,
+) -> int:
+    """Say whether a recipe fits, from one step of SFT and of GRPO at its longest lengths."""
+    if int(os.environ.get("WORLD_SIZE", 1)) > 1:
+        raise InputError("`train preflight` is one process. Start it without a launcher.")
+    # A trainer that sees several GPUs would spread its batch over them.
+    os.environ["CUDA_VISIBLE_DEVICES"] = os.environ.get("CUDA_VISIBLE_DEVICES", "0").split(",")[0]
+    numbers, model = _recipe(recipe), _student(call)
+    from athena_r1.research.training import preflight
+
+    found = preflight.preflight(
+        model,
+        numbers,
+        random_weights=random_weights,
+        gpus=gpus,
+        chat_template=call.service.settings.chat_template,
+        on_start=lambda trainer: call.out.aside(f"Taking one step of {trainer}."),
+    )
+    call.out.line(asdict(found), preflight.report_of(found))
+    return 0 if found.fits else FAILED
 
 
 @command(app)

@@ -1,7 +1,9 @@
 """What continues a prompt: a server, or weights in this process."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from athena_r1.core.records import Usage
@@ -16,6 +18,23 @@ class Completion:
     text: str
     cut_off: bool
     usage: Usage
+
+
+@dataclass(frozen=True)
+class Job:
+    """A prompt that is handed to another thread. Cancelling its outcome abandons it."""
+
+    prompt: str
+    sampling: Sampling
+    on_text: OnText | None
+    outcome: Future[Completion] = field(default_factory=Future)
+
+    def settle(self, outcome: Completion | Exception) -> None:
+        with suppress(InvalidStateError):  # It was cancelled meanwhile.
+            if isinstance(outcome, Exception):
+                self.outcome.set_exception(outcome)
+            else:
+                self.outcome.set_result(outcome)
 
 
 class Completer(Protocol):

@@ -1,21 +1,19 @@
-"""Completions from weights in this process, one at a time and off the event loop."""
+"""Completions from weights in this process, in batches and off the event loop."""
 
 import asyncio
 import contextvars
-import threading
-from collections.abc import Callable
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, TypeVar
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from athena_r1.core.errors import require_extra
 from athena_r1.core.settings import PUBLISHED_MODEL, Settings
-from athena_r1.models.athena.completer import Completion, OnText
+from athena_r1.models.athena.completer import Completion, Job, OnText
 from athena_r1.models.reasoner import Sampling
 
 if TYPE_CHECKING:
     from athena_r1.models.athena.weights import Weights
-
-Value = TypeVar("Value")
 
 
 class LocalCompleter:
@@ -24,6 +22,7 @@ class LocalCompleter:
         self._name = settings.model or PUBLISHED_MODEL
         self._worker = ThreadPoolExecutor(1, thread_name_prefix="athena-r1-model")
         self._weights: Weights | None = None
+        self._arrivals: deque[Job] = deque()
 
     async def model(self) -> str:
         await asyncio.to_thread(require_extra, "local", "torch", "transformers")
@@ -32,34 +31,46 @@ class LocalCompleter:
     async def complete(
         self, prompt: str, sampling: Sampling, on_text: OnText | None = None
     ) -> Completion:
-        abandoned = threading.Event()
         loop, context = asyncio.get_running_loop(), contextvars.copy_context()
 
         def pass_on(text: str) -> None:
-            if on_text and not abandoned.is_set():
+            if on_text and not job.outcome.cancelled():
                 on_text(text)
 
         def from_worker(text: str) -> None:
-            loop.call_soon_threadsafe(pass_on, text, context=context)
+            with suppress(RuntimeError):  # One caller's closed loop must not fail the others.
+                loop.call_soon_threadsafe(pass_on, text, context=context)
 
-        def generate() -> Completion:
-            return self._load().generate(prompt, sampling, abandoned, on_text and from_worker)
-
+        self._arrivals.append(job := Job(prompt, sampling, on_text and from_worker))
+        self._worker.submit(self._work)
         try:
-            return await self._in_worker(generate)
+            return await asyncio.wrap_future(job.outcome)
         finally:
-            abandoned.set()
+            job.outcome.cancel()
 
     async def check(self) -> str:
         await self.model()
-        weights = await self._in_worker(self._load)
+        weights = self._weights or await asyncio.wrap_future(self._worker.submit(self._load))
         return f"{self._name} in this process, on {weights.device}"
 
     async def aclose(self) -> None:
         self._weights = None
 
-    async def _in_worker(self, work: Callable[[], Value]) -> Value:
-        return await asyncio.get_running_loop().run_in_executor(self._worker, work)
+    def _work(self) -> None:
+        """Until no job is left. One that arrives meanwhile joins those under way."""
+        weights = None
+        while self._arrivals or (weights and weights.is_busy):
+            while self._arrivals:
+                job = self._arrivals.popleft()
+                if job.outcome.cancelled():
+                    continue
+                try:
+                    weights = weights or self._load()
+                    weights.start(job)
+                except Exception as error:  # noqa: BLE001  It is raised in the run that waits.
+                    job.settle(error)
+            if weights:
+                weights.step()
 
     def _load(self) -> "Weights":
         from athena_r1.models.athena.weights import Weights

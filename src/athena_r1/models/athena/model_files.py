@@ -1,4 +1,4 @@
-"""Finding a model's chat template: in the settings, the model's folder, or the hub."""
+"""What a model's folder holds, and its chat template: from the settings, the folder or the hub."""
 
 import hashlib
 import json
@@ -11,6 +11,7 @@ from athena_r1.core.errors import InputError, ModelError
 
 _JINJA_FILE = "chat_template.jinja"
 _CONFIG_FILE = "tokenizer_config.json"
+_TRAINING_FILE = "training.recipe.json"  # A trainer writes it first.
 _MEND = "Give --model the model's folder, or chat_template= its template as text or as a path."
 
 
@@ -22,9 +23,39 @@ def find_template(given: str | None, model: str) -> str:
         if template := _first_template(partial(_in_folder, folder)):
             return template
         if not (base := adapter_base(folder)):
+            _refuse_training_folder(folder)
             raise InputError(f"The folder {folder} holds no chat template. {_MEND}")
         return find_template(None, base)
     return _from_hub(model)
+
+
+def require_model(folder: Path) -> None:
+    """Name what a folder lacks, where transformers would blame its tokenizer."""
+    if folder.is_dir() and not _holds_model(folder):
+        _refuse_training_folder(folder)
+        raise ModelError(
+            f"Cannot load {folder}: it holds no config.json and no adapter_config.json. Give "
+            "--model a folder of weights or a name on the model hub."
+        )
+
+
+def _holds_model(folder: Path) -> bool:
+    return any(_in_folder(folder, name) for name in ("config.json", "adapter_config.json"))
+
+
+def _refuse_training_folder(folder: Path) -> None:
+    if _holds_model(folder):
+        return
+    if _in_folder(folder, _TRAINING_FILE):
+        raise InputError(
+            f"{folder} holds a training run that has not finished, and so no model yet. If it "
+            "failed or was stopped, give its `athena-r1 train` command again, which goes on."
+        )
+    for stage in (folder / "grpo", folder / "sft"):
+        if _holds_model(stage):
+            raise InputError(f"{folder} holds the stages of `train all`. Give --model {stage}.")
+    if _in_folder(folder / "sft", _TRAINING_FILE):
+        _refuse_training_folder(folder / "sft")
 
 
 def adapter_base(folder: Path) -> str | None:

@@ -1,7 +1,6 @@
 """Generating with transformers. Importing this loads torch."""
 
-import threading
-from concurrent.futures import CancelledError
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,29 +11,38 @@ from athena_r1.core.errors import ContextOverflowError, ModelError, require_extr
 from athena_r1.core.quiet import hide_transformers_bars
 from athena_r1.core.records import Usage
 from athena_r1.core.settings import Settings
-from athena_r1.models.athena.completer import Completion, OnText
-from athena_r1.models.athena.model_files import adapter_base
+from athena_r1.models.athena.completer import Completion, Job, OnText
+from athena_r1.models.athena.decoding import Decoder, Row
+from athena_r1.models.athena.drawing import Penalties, Request
+from athena_r1.models.athena.model_files import adapter_base, require_model
 from athena_r1.models.reasoner import Sampling
 
-# A long prompt is read in pieces, between which a cancellation is noticed.
-_PIECE_TOKENS = 256
+# Further prompts wait, since each row holds the keys and values of its whole run.
+_MOST_ROWS = 16
 
 
-def load_pretrained(name: str, dtype: Any) -> tuple[Any, Any]:
-    """The tokenizer and the model of a folder or a hub name, with its adapter if it is one."""
+def load_pretrained(name: str, dtype: Any, *, trainable: bool = False) -> tuple[Any, Any]:
+    """The tokenizer and the model of a folder or a hub name, under its adapter if it is one."""
     folder = Path(name).expanduser()
     source = str(folder) if folder.is_dir() else name
+    require_model(folder)
     if base := adapter_base(folder):
         require_extra("local", "peft")
+        require_model(Path(base))
     hide_transformers_bars()
     has_tokenizer = (folder / "tokenizer_config.json").is_file()
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(
             base if base and not has_tokenizer else source
         )
-        return tokenizer, transformers.AutoModelForCausalLM.from_pretrained(source, dtype=dtype)
-    except Exception as error:  # transformers lets through the errors of many libraries.
+        model = transformers.AutoModelForCausalLM.from_pretrained(base or source, dtype=dtype)
+        if base:
+            import peft
+
+            model = peft.PeftModel.from_pretrained(model, source, is_trainable=trainable)
+    except Exception as error:  # transformers and peft let through the errors of many libraries.
         raise cannot_load(name, error) from error
+    return tokenizer, model
 
 
 def cannot_load(name: str, error: Exception) -> ModelError:
@@ -72,113 +80,69 @@ def completion_of(given: list[int], made: list[int], tokenizer: Any, ends: list[
 
 
 class Weights:
+    """Only one thread may use it, and a job's `on_text` is called in that thread."""
+
     def __init__(self, name: str, settings: Settings) -> None:
-        self._settings = settings
         self.device = "cuda" if torch.cuda.is_available() else "cpu"
         # Most CPUs have no fast 16-bit arithmetic.
         dtype = "auto" if self.device == "cuda" else torch.float32
         self._tokenizer, model = load_pretrained(name, dtype)
         try:
-            self._model = model.to(self.device)
-        except RuntimeError as error:
+            model = model.to(self.device)
+            if hasattr(model, "merge_and_unload"):
+                model = model.merge_and_unload()
+        except (RuntimeError, ValueError) as error:
             raise cannot_load(name, error) from error
         self._ends = end_tokens(self._tokenizer, model)
-        # Only the run's own sampling applies, not the defaults that came with the weights.
-        self._model.generation_config = transformers.GenerationConfig(
-            eos_token_id=self._ends or None, pad_token_id=next(iter(self._ends), None)
-        )
+        self._context = getattr(model.config, "max_position_embeddings", None)
+        penalties = Penalties(settings.presence_penalty, settings.repetition_penalty)
+        self._new_decoder = partial(Decoder, model, self._ends, penalties, _MOST_ROWS)
+        self._decoder = self._new_decoder()
+        self._jobs: dict[Row, tuple[Job, _Streamer | None]] = {}
 
-    def generate(
-        self,
-        prompt: str,
-        sampling: Sampling,
-        abandoned: threading.Event,
-        on_text: OnText | None = None,
-    ) -> Completion:
-        """`on_text` is called in this thread."""
-        given = self._tokenizer(prompt, verbose=False)["input_ids"]
-        context = getattr(self._model.config, "max_position_embeddings", None)
-        limit = reply_limit(given, context, sampling)
-        streamer = on_text and _Streamer(self._tokenizer, on_text)
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._jobs)
+
+    def start(self, job: Job) -> None:
+        given = self._tokenizer(job.prompt, verbose=False)["input_ids"]
+        request = Request(given, reply_limit(given, self._context, job.sampling), job.sampling)
+        streamer = _Streamer(self._tokenizer, job.on_text) if job.on_text else None
+        self._jobs[self._decoder.add(request)] = job, streamer
+
+    def step(self) -> None:
+        """Bring the jobs a little further, and settle those that end."""
         try:
-            made = self._continue(given, limit, sampling, abandoned, streamer)
-        except torch.OutOfMemoryError as error:
-            raise ModelError("The model ran out of memory. Lower max_token.") from error
-        return completion_of(given, made, self._tokenizer, self._ends)
+            for row in [row for row, (job, _) in self._jobs.items() if job.outcome.cancelled()]:
+                self._decoder.drop(row)
+                del self._jobs[row]
+            for row in self._decoder.step() if self._jobs else ():
+                self._pass_on(row)
+        except Exception as error:  # noqa: BLE001  It is raised in each run that waits.
+            for job, _ in self._jobs.values():
+                job.settle(error)
+            self._jobs, self._decoder = {}, self._new_decoder()
 
-    def _continue(
-        self,
-        given: list[int],
-        limit: int,
-        sampling: Sampling,
-        abandoned: threading.Event,
-        streamer: Any,
-    ) -> list[int]:
-        def stop_if_abandoned(*_: object) -> None:
-            if abandoned.is_set():
-                raise CancelledError
-
-        tokens = torch.tensor([given], device=self.device)
-        with self._model.register_forward_pre_hook(stop_if_abandoned):
-            whole = self._model.generate(
-                tokens,
-                attention_mask=torch.ones_like(tokens),
-                max_new_tokens=limit,
-                streamer=streamer,
-                prefill_chunk_size=_PIECE_TOKENS,
-                repetition_penalty=self._settings.repetition_penalty,
-                logits_processor=[Sampler(sampling, self._settings.presence_penalty)],
-            )
-        return list(whole[0, len(given) :].tolist())
+    def _pass_on(self, row: Row) -> None:
+        job, streamer = self._jobs[row]
+        if streamer and not row.error:
+            streamer.follow(row)
+        if row.is_done:
+            given = row.request.prompt
+            job.settle(row.error or completion_of(given, row.tokens, self._tokenizer, self._ends))
+            del self._jobs[row]
 
 
 class _Streamer(transformers.TextStreamer):  # type: ignore[misc]
     def __init__(self, tokenizer: Any, on_text: OnText) -> None:
-        super().__init__(tokenizer, skip_prompt=True, skip_special_tokens=True)
-        self._on_text = on_text
+        super().__init__(tokenizer, skip_special_tokens=True)
+        self._on_text, self._passed = on_text, 0
+
+    def follow(self, row: Row) -> None:
+        self.put(torch.tensor(row.tokens[self._passed :]))
+        self._passed = len(row.tokens)
+        if row.is_done:
+            self.end()
 
     def on_finalized_text(self, text: str, stream_end: bool = False) -> None:
         self._on_text(text)
-
-
-class Sampler:
-    """Draws each token and leaves greedy search no other choice.
-
-    The sampling of transformers draws on torch's global random state, and has no presence penalty.
-    """
-
-    def __init__(self, sampling: Sampling, presence_penalty: float) -> None:
-        self._sampling = sampling.or_published()
-        self._presence_penalty = self._sampling.get("presence_penalty", presence_penalty)
-        self._drawn: set[int] = set()
-        self._random = torch.Generator()
-        if sampling.seed is None:
-            self._random.seed()
-        else:
-            self._random.manual_seed(sampling.seed)
-
-    def __call__(self, input_ids: Any, scores: Any) -> Any:
-        chosen = torch.full_like(scores, -torch.inf)
-        chosen[0, self.draw(scores)] = 0
-        return chosen
-
-    def draw(self, scores: Any) -> int:
-        scores[0, list(self._drawn)] -= self._presence_penalty
-        token = _draw(scores.cpu(), self._sampling, self._random)
-        self._drawn.add(token)
-        return token
-
-
-def _draw(scores: Any, sampling: dict[str, Any], random: Any) -> int:
-    if sampling["temperature"] == 0:
-        return int(scores.argmax())
-    tokens = torch.arange(scores.shape[-1])[None]
-    if 0 < sampling["top_k"] < scores.shape[-1]:
-        # First, so that top-p sorts a few scores and not the whole vocabulary.
-        scores, tokens = scores.topk(sampling["top_k"])
-    scores = transformers.MinPLogitsWarper(sampling["min_p"])(
-        None, scores / sampling["temperature"]
-    )
-    if sampling["top_p"] < 1:
-        scores = transformers.TopPLogitsWarper(sampling["top_p"])(None, scores)
-    return int(tokens[0, torch.multinomial(scores.softmax(-1), 1, generator=random)])

@@ -12,6 +12,7 @@ import transformers
 import trl
 
 from athena_r1.core.errors import InputError, SourceUnavailableError, require_extra
+from athena_r1.models.athena.drawing import Request
 from athena_r1.models.athena.model_files import adapter_digest
 from athena_r1.nodes.workbench import Workbench
 from athena_r1.research.datagen.filters import HeldOut
@@ -21,12 +22,11 @@ from athena_r1.research.seeds import seed_for
 from athena_r1.research.stage import Record
 from athena_r1.research.training import trainers
 from athena_r1.research.training.attempts import Attempt, options_for, text_of
-from athena_r1.research.training.decoding import Decoder
 from athena_r1.research.training.measuring import split_of
 from athena_r1.research.training.policy import Policy, full_name, load_policy
 from athena_r1.research.training.recipe import Recipe, Runs
 from athena_r1.research.training.rewards import REWARDS
-from athena_r1.research.training.rollouts import Request, Rollout, Rollouts
+from athena_r1.research.training.rollouts import Rollout, Rollouts, in_process
 from athena_r1.research.training.sequences import TokenSequence, Turn, sequences_of
 
 # In its other modes vLLM must be called equally often by every process, and runs differ in length.
@@ -60,15 +60,8 @@ def train_grpo(
             raise InputError(f"One step takes {needed} questions, and {data} holds {len(prompts)}.")
         transformers.set_seed(seed)
         policy = load_policy(model, bench.settings.chat_template, recipe.lora)
-        keep_sequences_apart(policy)
-        return trl.GRPOTrainer(
-            policy.model,
-            [_reward(name) for name in REWARDS],
-            config,
-            train_dataset=prompts,
-            processing_class=policy.tokenizer,
-            rollout_func=partial(roll_out, bench, held_out, policy, recipe.runs),
-        )
+        rollouts = partial(roll_out, bench, held_out, policy, recipe.runs)
+        return grpo_trainer(policy, config, prompts, list(map(_reward, REWARDS)), rollouts)
 
     same = {"model": full_name(model), "questions": trainers.digest(questions.path()), "seed": seed}
     same |= {"adapter": adapter_digest(model), "split": split_of(data)}
@@ -87,6 +80,20 @@ def grpo_config(recipe: Recipe, out: Path, seed: int) -> Any:
         max_completion_length=recipe.runs.max_new_tokens,
         **_OWN_VLLM,
         **_WHOLE_DISTRIBUTION,
+    )
+
+
+def grpo_trainer(
+    policy: Policy, config: Any, prompts: Any, rewards: list[Any], rollouts: Callable[..., Record]
+) -> Any:
+    keep_sequences_apart(policy)
+    return trl.GRPOTrainer(
+        policy.model,
+        rewards,
+        config,
+        train_dataset=prompts,
+        processing_class=policy.tokenizer,
+        rollout_func=rollouts,
     )
 
 
@@ -109,7 +116,7 @@ def keep_sequences_apart(policy: Policy) -> None:
     """Make each sequence of a row start at position 0 and attend to itself alone."""
 
     def restart(module: Any, args: Any, inputs: dict[str, Any]) -> Any:
-        if inputs.get("attention_mask") is None:  # The decoder gives its own positions.
+        if inputs.get("position_ids") is not None:  # The decoder gives its own.
             return None
         ids = inputs["input_ids"]
         ends = ids == policy.tokenizer.eos_token_id
@@ -146,17 +153,21 @@ def roll_out(
     written = sum(len(turn.reply) for rollout in rollouts for turn in rollout.turns)
     if lost := written - sum(sum(row.trained) for row in rows):
         _log.warning("%d of the %d tokens written lie beyond max_trained_tokens.", lost, written)
+    counted = [
+        None if outage or held_out.found_in(attempt.trace) else attempt
+        for attempt, outage in zip(attempts, outages, strict=True)
+    ]
+    return {**columns_of(rows, with_logprobs=trainer.args.use_vllm), "attempt": counted}
+
+
+def columns_of(rows: Sequence[TokenSequence], *, with_logprobs: bool) -> Record:
     # Prompts of one length need no padding, which would keep attention from its fast kernels.
     start = min(row.trained.index(1) if any(row.trained) else 1 for row in rows)
     return {
         "prompt_ids": [row.ids[:start] for row in rows],
         "completion_ids": [row.ids[start:] for row in rows],
         "env_mask": [row.trained[start:] for row in rows],
-        "logprobs": [row.logprobs[start:] for row in rows] if trainer.args.use_vllm else None,
-        "attempt": [
-            None if outage or held_out.found_in(attempt.trace) else attempt
-            for attempt, outage in zip(attempts, outages, strict=True)
-        ],
+        "logprobs": [row.logprobs[start:] for row in rows] if with_logprobs else None,
     }
 
 
@@ -168,7 +179,7 @@ async def _run_all(
         generate = partial(_from_vllm, trainer.vllm_generation)
         rollouts = Rollouts(bench, policy, generate, config.vllm_max_model_length)
     else:
-        rollouts = Rollouts(bench, policy, Decoder(policy))
+        rollouts = Rollouts(bench, policy, in_process(policy))
     seeds = partial(seed_for, config.seed, trainer.state.global_step, config.process_index)
     sampling = {"temperature": config.temperature, **_WHOLE_DISTRIBUTION}
     return await asyncio.gather(

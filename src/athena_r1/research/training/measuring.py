@@ -158,13 +158,12 @@ async def _open(bench: Workbench) -> _Run:
 
 
 def _in_batches(bench: Workbench) -> _Run:
-    from athena_r1.research.training.decoding import Decoder
     from athena_r1.research.training.policy import has_gpu, load_policy
-    from athena_r1.research.training.rollouts import Rollouts
+    from athena_r1.research.training.rollouts import Rollouts, in_process
 
     policy = load_policy(bench.settings.model or PUBLISHED_MODEL, bench.settings.chat_template)
     policy.model.to("cuda" if has_gpu() else "cpu")
-    rollouts = Rollouts(bench, policy, Decoder(policy))
+    rollouts = Rollouts(bench, policy, in_process(policy))
 
     async def run(question: str, options: RunOptions) -> Episode | None:
         return (await rollouts.run(question, options)).episode

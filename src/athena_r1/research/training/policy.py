@@ -8,8 +8,8 @@ import peft
 import torch
 
 from athena_r1.core.errors import InputError
-from athena_r1.models.athena.model_files import adapter_base, find_template
-from athena_r1.models.athena.weights import cannot_load, end_tokens, load_pretrained
+from athena_r1.models.athena.model_files import find_template
+from athena_r1.models.athena.weights import end_tokens, load_pretrained
 
 
 @dataclass(frozen=True)
@@ -48,30 +48,30 @@ def full_name(model: str) -> str:
     return str(folder.resolve()) if folder.is_dir() else model
 
 
+def training_dtype() -> Any:
+    return torch.bfloat16 if has_fast_bf16() else torch.float32
+
+
 def load_policy(name: str, chat_template: str | None, lora: dict[str, Any] | None = None) -> Policy:
     """With `lora`, ready to train: a folder's own adapter goes on, and a plain model gets one."""
     name = full_name(name)
-    base = adapter_base(Path(name))
-    tokenizer, model = load_pretrained(
-        base or name, torch.bfloat16 if has_fast_bf16() else torch.float32
-    )
+    tokenizer, model = load_pretrained(name, training_dtype(), trainable=lora is not None)
     if tokenizer.eos_token_id is None:
         raise InputError(f"The tokenizer of {name} has no token that ends a turn.")
     # Saved with the adapter, so that what is trained needs no --chat-template.
     tokenizer.chat_template = find_template(chat_template, name)
-    if base:
-        try:
-            model = peft.PeftModel.from_pretrained(model, name, is_trainable=lora is not None)
-        except Exception as error:  # peft lets through the errors of many libraries.
-            raise cannot_load(name, error) from error
-    elif lora is not None:
+    return Policy(name, tokenizer, adapted(model, lora))
+
+
+def adapted(model: Any, lora: dict[str, Any] | None) -> Any:
+    if lora is not None and not isinstance(model, peft.PeftModel):
         try:
             model = peft.get_peft_model(model, peft.LoraConfig(task_type="CAUSAL_LM", **lora))
         except (TypeError, ValueError) as error:
             raise InputError(f"Cannot use the recipe's [lora]: {error}") from error
     if model.dtype == torch.bfloat16:
         _leave_casting_to_autocast(model)
-    return Policy(name, tokenizer, model)
+    return model
 
 
 def _leave_casting_to_autocast(model: Any) -> None:

@@ -5,9 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+import torch
+
 from athena_r1.core.errors import ContextOverflowError
 from athena_r1.core.options import RunOptions
 from athena_r1.models.athena.completer import Completion, OnText
+from athena_r1.models.athena.decoding import Decoder
+from athena_r1.models.athena.drawing import Request
 from athena_r1.models.athena.reasoner import AthenaReasoner
 from athena_r1.models.athena.weights import completion_of, reply_limit
 from athena_r1.models.reasoner import Sampling
@@ -20,14 +24,6 @@ from athena_r1.research.training.sequences import Turn
 # Time for a run that takes the place of an ended one to be counted in.
 _SETTLING_SECONDS = 0.05
 
-
-@dataclass(frozen=True)
-class Request:
-    prompt: list[int]
-    limit: int
-    sampling: Sampling
-
-
 Generate = Callable[[Sequence[Request]], list[Turn]]
 
 
@@ -35,6 +31,24 @@ Generate = Callable[[Sequence[Request]], list[Turn]]
 class Rollout:
     episode: Episode | None  # None if the run outgrew the model's context
     turns: list[Turn]  # the very tokens that the model read and wrote
+
+
+def in_process(policy: Policy, ends: list[int] | None = None) -> Generate:
+    """It holds keys and values, so make another when the weights have changed."""
+    model = policy.model
+    decoder = Decoder(model, policy.ends if ends is None else ends)
+
+    def generate(requests: Sequence[Request]) -> list[Turn]:
+        was_training, in_bf16 = model.training, model.dtype == torch.bfloat16
+        model.eval()
+        try:
+            with torch.autocast(model.device.type, torch.bfloat16, enabled=in_bf16):
+                replies = decoder.replies(requests)
+        finally:
+            model.train(was_training)
+        return list(map(Turn, (request.prompt for request in requests), replies))
+
+    return generate
 
 
 class Rollouts:

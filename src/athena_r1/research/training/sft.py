@@ -6,7 +6,6 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-import torch
 import transformers
 import trl
 
@@ -37,10 +36,7 @@ def train_sft(
     on_step: trainers.OnStep = lambda done, total: None,
 ) -> list[Record]:
     samples = trainers.stage_to_learn(data, "samples")
-    prepared = {"skip_prepare_dataset": True}
-    config = trainers.arguments(
-        trl.SFTConfig, "sft", recipe.sft, out, seed=seed, dataset_kwargs=prepared, packing=False
-    )
+    config = sft_config(recipe, out, seed)
 
     def build() -> Any:
         transformers.set_seed(seed)
@@ -51,14 +47,25 @@ def train_sft(
             raise InputError(
                 f"Every sample is over {longest:,} tokens. Raise max_length in the recipe's [sft]."
             )
-        # On a GPU, TRL's own loss computes logits at the targets alone.
-        trainer = _TargetsOnly if config.use_cpu else trl.SFTTrainer
-        return trainer(policy.model, config, train_dataset=rows, processing_class=policy.tokenizer)
+        return sft_trainer(policy, config, rows)
 
     same = {"model": full_name(model), "samples": trainers.digest(samples.path()), "seed": seed}
     same |= {"adapter": adapter_digest(model), "split": split_of(data)}
     same |= {"lora": recipe.lora, "sft": recipe.sft}
     return trainers.train_once(out, same, build, on_step)
+
+
+def sft_config(recipe: Recipe, out: Path, seed: int) -> Any:
+    prepared = {"skip_prepare_dataset": True}
+    return trainers.arguments(
+        trl.SFTConfig, "sft", recipe.sft, out, seed=seed, dataset_kwargs=prepared, packing=False
+    )
+
+
+def sft_trainer(policy: Policy, config: Any, rows: Any) -> Any:
+    return trl.SFTTrainer(
+        policy.model, config, train_dataset=rows, processing_class=policy.tokenizer
+    )
 
 
 def rows_of(samples: Iterable[Record], policy: Policy, longest: int | None) -> Iterator[Record]:
@@ -86,20 +93,3 @@ def _turn(sample: Record, template: ChatTemplate, policy: Policy) -> Turn:
         ) from error
     reply = policy.tokenizer(target, add_special_tokens=False, verbose=False)["input_ids"]
     return Turn(policy.encode(prompt), [*reply, policy.tokenizer.eos_token_id])
-
-
-class _TargetsOnly(trl.SFTTrainer):  # type: ignore[misc]
-    """Most tokens are prompts and results, whose logits would be a quarter of a CPU's work."""
-
-    def compute_loss(
-        self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
-    ) -> Any:
-        targets = inputs["labels"][:, 1:]
-        (positions,) = (targets != IGNORED).any(dim=0).nonzero(as_tuple=True)
-        # Padding is on the right, where a causal model does not look.
-        logits = model(inputs["input_ids"], logits_to_keep=positions, use_cache=False).logits
-        total = torch.nn.functional.cross_entropy(
-            logits.flatten(0, 1).float(), targets[:, positions].flatten(), reduction="sum"
-        )
-        # The count is over all processes, whose gradients are then averaged.
-        return total / num_items_in_batch * self.accelerator.num_processes

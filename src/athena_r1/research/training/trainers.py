@@ -149,7 +149,8 @@ def _train(trainer: Any, log: Stage, on_step: OnStep) -> None:
     except torch.OutOfMemoryError as error:
         raise ModelError(
             "Training ran out of memory. Set activation_checkpointing = true in the recipe and go "
-            "on, or start in another --out with a smaller batch or shorter lengths."
+            "on, or start in another --out with a smaller batch or shorter lengths. "
+            "`athena-r1 train preflight` tries a recipe in one step."
         ) from error
     trainer.save_model(str(log.folder))
     if is_main_process():
