@@ -131,6 +131,7 @@ def test_a_batch_that_runs_out_of_memory_goes_on_with_fewer_rows(model):
     prompts, samplings = [[n, 6, 7] for n in range(5)], [Sampling(seed=n) for n in range(5)]
     expected = replies(decoder_of(model), prompts, [4] * 5, samplings)
     model.model.layers[1].register_forward_pre_hook(hold_two_short_rows)
-    assert replies(decoder := decoder_of(model), prompts, [4] * 5, samplings) == expected
+    decoder = decoder_of(model)
+    assert replies(decoder, prompts, [4] * 5, samplings) == expected
     with pytest.raises(ModelError, match="ran out of memory"):
         replies(decoder, [[50] * 30], [4])

@@ -263,7 +263,8 @@ def test_a_rollout_that_meets_a_held_out_drug_teaches_nothing(
     from athena_r1.research.training.grpo import train_grpo
 
     monkeypatch.setattr(HeldOut, "found_in", lambda _, trace: trace[-1]["answer"] == PASSAGE)
-    train_grpo(bench, data, str(tuned), tmp_path, TWO_STEPS, seed=0)
+    one_step = recipe_with(grpo=TWO_STEPS.grpo | {"max_steps": 1}, runs=dict(TWO_STEPS.runs))
+    train_grpo(bench, data, str(tuned), tmp_path, one_step, seed=0)
     assert all(weight.equal(adapter(tuned)[name]) for name, weight in adapter(tmp_path).items())
 
 

@@ -187,7 +187,7 @@ def _longest(name: str, *limits: int | None) -> int:
 def _steps(config: Any, rows: int, gpus: int) -> int:
     if config.max_steps > 0:
         return int(config.max_steps)
-    a_step = config.per_device_train_batch_size * config.gradient_accumulation_steps * gpus
+    a_step = trials.rows_a_step(config) * gpus
     return math.ceil(float(config.num_train_epochs) * math.ceil(rows / a_step))
 
 

@@ -32,13 +32,18 @@ class Timing:
     seconds: float
 
 
+def rows_a_step(config: Any) -> int:
+    """In one process."""
+    return int(config.per_device_train_batch_size * config.gradient_accumulation_steps)
+
+
 def try_sft(policy: Policy, config: Any, longest: int) -> Timing:
     """Every token bears loss."""
     noise = _Noise(policy)
-    count = config.per_device_train_batch_size * config.gradient_accumulation_steps
+    count = rows_a_step(config)
     rows = [noise.tokens(longest) for _ in range(count)]
     dataset = datasets.Dataset.from_dict({"input_ids": rows, "labels": rows})
-    return _one_step(sft_trainer(policy, config, dataset))
+    return Timing(count * longest, _one_step(sft_trainer(policy, config, dataset)))
 
 
 def try_grpo(policy: Policy, config: Any, runs: Runs, longest: int) -> Timing:
@@ -48,11 +53,13 @@ def try_grpo(policy: Policy, config: Any, runs: Runs, longest: int) -> Timing:
     """
     noise, uses_vllm = _Noise(policy), config.use_vllm
     config.use_vllm = False
+    lengths: list[int] = []
 
     def roll_out(prompts: list[str], trainer: Any) -> Record:
         generate = noise.replies if uses_vllm else in_process(policy, ends=[])
         rollouts = _rollouts(len(prompts), runs, longest, noise, generate)
         rows = [grpo.row_of(turns, policy.tokenizer.eos_token_id, longest) for turns in rollouts]
+        lengths.extend(len(row.ids) for row in rows)
         if uses_vllm and config.vllm_importance_sampling_correction:
             for row in rows:  # TRL scores each row once more, to compare with vLLM's scores.
                 ids = torch.tensor([row.ids], device=policy.model.device)
@@ -65,7 +72,8 @@ def try_grpo(policy: Policy, config: Any, runs: Runs, longest: int) -> Timing:
 
     prompts = datasets.Dataset.from_dict({"prompt": ["?"] * config.generation_batch_size})
     rewards = [reward] * len(config.reward_weights)
-    return _one_step(grpo.grpo_trainer(policy, config, prompts, rewards, roll_out))
+    seconds = _one_step(grpo.grpo_trainer(policy, config, prompts, rewards, roll_out))
+    return Timing(sum(lengths[: rows_a_step(config)]), seconds)
 
 
 class _Noise:
@@ -100,11 +108,12 @@ def _rollouts(
     return rollouts
 
 
-def _one_step(trainer: Any) -> Timing:
+def _one_step(trainer: Any) -> float:
+    """Returns its seconds."""
     trainers.silent(trainer, lambda done, total: None)
     trainer.add_callback(watch := _OneStep())
     trainer.train()
-    return Timing(int(trainer.state.log_history[0]["num_tokens"]), watch.seconds)
+    return watch.seconds
 
 
 class _OneStep(transformers.TrainerCallback):  # type: ignore[misc]

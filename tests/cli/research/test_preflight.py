@@ -1,13 +1,13 @@
 """The preflight on a tiny model's config. What it does only on a GPU is not run."""
 
 import json
-from pathlib import Path
 
 import pytest
 
 from athena_r1.research.training.recipe import load_recipe
 from support.label_files import saved
-from support.shared import REPOSITORY
+from support.shared import REPOSITORY, require_module
+from support.training import tiny_model
 
 GIB = 1 << 30
 SHORT = """
@@ -23,10 +23,17 @@ QWEN3_8B |= {"hidden_size": 4096, "intermediate_size": 12288, "max_position_embe
 QWEN3_8B |= {"num_attention_heads": 32, "num_key_value_heads": 8}
 
 
+@pytest.fixture(scope="module")
+def tiny(tmp_path_factory):
+    require_module("trl")
+    return tiny_model(tmp_path_factory.mktemp("tiny"))
+
+
 @pytest.fixture
 def run(cli, tiny, tmp_path, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")  # The command sets it.
-    config = saved(tmp_path / "shape/config.json", (Path(tiny) / "config.json").read_text())
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", True)
+    config = saved(tmp_path / "shape/config.json", (tiny / "config.json").read_text())
 
     def run(*flags, more="", model=("--model", config, "--random-weights")):
         recipe = saved(tmp_path / "recipe.toml", SHORT + more)
