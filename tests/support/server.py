@@ -12,7 +12,7 @@ from pathlib import Path
 
 import httpx
 
-from athena_r1.core.configuration import read_layers
+from athena_r1.tools.own import layers_with_tools
 from support.consults import OFFLINE, by_agent, rounds_in
 from support.model_server import ModelServer
 from support.shared import absent
@@ -102,7 +102,7 @@ def serving(variables=None, **settings):
     from athena_r1.web import server
     from athena_r1.web.settings import ServerSettings
 
-    service = server.service_for(read_layers(OFFLINE | settings))
+    service = server.service_for(layers_with_tools(OFFLINE | settings))
     with server.listen("127.0.0.1", 0) as listening, closing(service):
         service.open()
         web = server.Server(service, ServerSettings.of(variables or {}))
