@@ -298,7 +298,7 @@ def test_a_rollout_reads_the_prompts_that_inference_sends(bench, policy):
     from athena_r1.research.training.rollouts import Rollouts
 
     # The graph refuses the first reply, and sends back the first answer.
-    wrong = answer(PASSAGE.replace("is contra", "is not contra"))
+    wrong = answer("Give velotrazine 75 mg daily.")
     replies = ["<tool_call>{", *RESPACED_RUN[:2], wrong, answer(PASSAGE)]
     generate = replying(policy.tokenizer, [replies])
     rollouts = Rollouts(bench, policy, lambda r: [Turn(r[0].prompt, *generate([r[0].prompt]))])
