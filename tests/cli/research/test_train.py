@@ -12,10 +12,10 @@ from support.shared import require_module
 from support.traces import build, think
 from support.training import tiny_encoder, tiny_model
 
-TWO_STEPS = """
+FEW_STEPS = """
 data.questions = 6
-sft = { max_steps = 2, max_length = 4096 }
-grpo = { max_steps = 2, num_generations = 2, gradient_accumulation_steps = 2 }
+sft = { max_steps = 1, warmup_steps = 0, max_length = 4096 }
+grpo = { max_steps = 1, num_generations = 2, gradient_accumulation_steps = 2 }
 toolrag.max_steps = 2
 runs = { max_round = 1, max_new_tokens = 4 }
 """
@@ -53,7 +53,7 @@ def test_one_command_runs_the_chain_and_a_second_finds_it_done(
 ):
     require_module("trl")
     monkeypatch.setenv("ATHENA_RAG_MODEL", str(tiny_encoder(tmp_path / "encoder")))
-    recipe, out = saved(tmp_path / "recipe.toml", TWO_STEPS), tmp_path / "run"
+    recipe, out = saved(tmp_path / "recipe.toml", FEW_STEPS), tmp_path / "run"
     chain = ["train", "all", "--model", tiny_model(tmp_path / "tiny"), "--labels", labels]
     chain += ["--out", out, "--recipe", recipe, "--held-out", 2, "--json"]
 

@@ -46,7 +46,8 @@ def recipe_with(**tables):
 
 TWO_STEPS = recipe_with(
     sft={"max_length": 4096, "max_steps": 2, "warmup_steps": 0, "save_steps": 1},
-    grpo={"max_steps": 2, "num_generations": 2, "gradient_accumulation_steps": 2},
+    grpo={"max_steps": 2, "num_generations": 2, "gradient_accumulation_steps": 2}
+    | {"save_strategy": "no"},
     runs={"max_trained_tokens": 4096},
 )
 

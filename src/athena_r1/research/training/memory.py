@@ -1,6 +1,5 @@
 """How much memory the training device has, how much a step took, and what vLLM needs of it."""
 
-import gc
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -47,7 +46,6 @@ def vllm_bytes(model: Any, tokens: int) -> int:
 @contextmanager
 def watching() -> Iterator[Peak]:
     """Running out of memory ends the block, and is not raised."""
-    gc.collect()
     peak = Peak()
     with (_on_gpu if has_gpu() else _on_cpu)(peak):
         try:

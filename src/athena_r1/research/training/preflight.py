@@ -1,5 +1,6 @@
 """Whether a recipe fits this machine, and how long it would take, from one step of each trainer."""
 
+import gc
 import math
 import sys
 from collections.abc import Callable
@@ -86,6 +87,7 @@ def preflight(
         mend = _mend(sft, "max_length")
         tuning = _trial(lambda: trials.try_sft(policy(), sft, longest), longest, steps, mend)
 
+        gc.collect()  # A trainer and its model refer to each other.
         on_start("GRPO")
         longest = _longest("max_trained_tokens", recipe.runs.max_trained_tokens, context)
         rows = recipe.data.questions * grpo.num_generations * grpo.num_iterations
