@@ -50,7 +50,8 @@ class LocalCompleter:
 
     async def check(self) -> str:
         await self.model()
-        weights = self._weights or await asyncio.wrap_future(self._worker.submit(self._load))
+        if (weights := self._weights) is None:  # A busy worker might not get to it for long.
+            weights = await asyncio.wrap_future(self._worker.submit(self._load))
         return f"{self._name} in this process, on {weights.device}"
 
     async def aclose(self) -> None:
