@@ -70,6 +70,11 @@ def test_running_out_of_memory_and_vllms_share_are_verdicts(run, monkeypatch):
     assert "GiB with vLLM's share, and 5.0 should stay free" in done.out
 
 
+def test_a_config_alone_needs_random_weights(run, tiny):
+    done = run(model=("--model", tiny / "config.json"))
+    assert done.status == 2 and "add --random-weights" in done.err
+
+
 def test_qwen3_8b_is_not_built_where_its_weights_cannot_fit(tiny, tmp_path, monkeypatch):
     import torch
 

@@ -68,6 +68,8 @@ def preflight(
     on_start: Callable[[str], None] = lambda trainer: None,
 ) -> Preflight:
     """One process is tried, and hours are projected for `gpus` of them."""
+    if Path(model).expanduser().is_file() and not random_weights:
+        raise InputError(f"{model} is one file. Give a model's folder, or add --random-weights.")
     # Libraries print, and standard output is for results.
     with TemporaryDirectory() as folder, redirect_stdout(sys.stderr):
         sft, grpo = sft_config(recipe, Path(folder), 0), grpo_config(recipe, Path(folder), 0)
@@ -113,7 +115,7 @@ def report_of(found: Preflight) -> str:
         "tokens_a_second": ("Tokens a second", ",.0f"),
         "seconds_a_step": ("Seconds a step", ",.1f"),
         "steps": ("Steps", ",d"),
-        "hours": ("Hours" if found.gpus == 1 else f"Hours on {found.gpus} GPUs", ",.1f"),
+        "hours": ("Hours" if found.gpus == 1 else f"Hours on {found.gpus} GPUs", ",.2f"),
     }
     tried = {"SFT": found.sft, "GRPO": found.grpo}
     rows = [["", *tried], ["---"] * 3]
@@ -216,5 +218,7 @@ def _random_policy(name: str, recipe: Recipe) -> Policy:
     """TRL asks for a tokenizer, of which a trial uses only the end token."""
     words = tokenizers.Tokenizer(tokenizers.models.WordLevel({_END: 0}, unk_token=_END))
     tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=words, eos_token=_END)
-    model = _on_device(_config_of(name), "cuda" if has_gpu() else "cpu")
+    config = _config_of(name)
+    config.eos_token_id = tokenizer.eos_token_id
+    model = _on_device(config, "cuda" if has_gpu() else "cpu")
     return Policy(full_name(name), tokenizer, adapted(model, recipe.lora))
