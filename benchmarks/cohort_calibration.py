@@ -14,7 +14,7 @@ from pathlib import Path
 from scipy.stats import binomtest
 
 from athena_r1.research.cohort.analysis import run_study
-from athena_r1.research.cohort.records import Place, open_records
+from athena_r1.research.cohort.records import DataLocation, open_records
 from athena_r1.research.cohort.simulation import simulate
 from athena_r1.research.cohort.study_file import read_study
 from athena_r1.research.cohort.world import World
@@ -39,7 +39,7 @@ WORLD = World(
 def replicate(seed, patients):
     with tempfile.TemporaryDirectory() as folder:
         study = read_study(simulate(WORLD, Path(folder), patients, seed, "parquet"))
-        with open_records(Place(folder)) as records:
+        with open_records(DataLocation(folder)) as records:
             findings = run_study(records, study)
     for compared in findings.comparisons:
         for result in compared.results:

@@ -121,9 +121,9 @@ def study(comparison=(), **settings):
 
 def findings_in(data, planned=None, **reading):
     from athena_r1.research.cohort.analysis import run_study
-    from athena_r1.research.cohort.records import Place, open_records
+    from athena_r1.research.cohort.records import DataLocation, open_records
 
-    with open_records(Place(str(data), **reading)) as records:
+    with open_records(DataLocation(str(data), **reading)) as records:
         return run_study(records, planned or study())
 
 

@@ -113,7 +113,7 @@ def _rendered(block: Block) -> str:  # noqa: C901 (a case for each kind)
             working = working_of(block)
             return _titled(f"{block['name']}:", worked + f" ({working})" * bool(working))
         case "comparison":
-            grid = _grid(["", *block["columns"]], rows_of(block), [])
+            grid = markdown_table(["", *block["columns"]], rows_of(block), [])
             return "\n\n".join(filter(None, [_titled(block["title"], ""), grid]))
         case "written":
             return _written(block)
@@ -159,11 +159,13 @@ def _prose(lines: Sequence[str]) -> str:
 
 
 def _table(table: Table) -> str:
-    grid = _grid(table["header"], table["rows"], table["marked"])
+    grid = markdown_table(table["header"], table["rows"], table["marked"])
     return "\n\n".join(filter(None, [_prose(table["titles"]), grid, _prose(table["notes"])]))
 
 
-def _grid(header: Sequence[str], rows: Sequence[Sequence[str]], marked: list[list[int]]) -> str:
+def markdown_table(
+    header: Sequence[str], rows: Sequence[Sequence[str]], marked: list[list[int]]
+) -> str:
     width = max(map(len, [header, *rows]))
 
     def cells(texts: Sequence[str], row: int) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from athena_r1.core.blocks import Block, GapReason, Gaps, Passages, Statement
-from athena_r1.core.markdown import notice_words, rows_of
+from athena_r1.core.markdown import escaped, markdown_table, notice_words, rows_of
 
 # The words of these gaps name the program's sources and limits.
 _IN_GENERAL: dict[GapReason, str] = {
@@ -43,16 +43,21 @@ def _lines(block: Block, *, is_sourced: bool, captions: bool) -> Iterator[str]: 
             worked = " = ".join(filter(None, [block["formula"], block["result"]]))
             yield f"{block['name']}: {worked}"
         case "comparison":
-            yield block["title"]
-            yield from map(" | ".join, [["", *block["columns"]], *rows_of(block)])
+            yield _title(block["title"])
+            yield markdown_table(["", *block["columns"]], rows_of(block), [])
         case "written":
             yield from [f"{_FAILED}\n" * block["failed"], _said(block["parts"])]
         case "listing":
-            yield from [block.get("neutral", block["title"]), *(f"• {x}" for x in block["lines"])]
+            yield _title(block.get("neutral", block["title"]))
+            yield from (f"- {escaped(line)}" for line in block["lines"])
         case "understood":
             yield from block["flags"]
         case "gaps":
             yield from _gaps(block, is_sourced=is_sourced)
+
+
+def _title(words: str) -> str:
+    return words and f"**{words}**"
 
 
 def _said(parts: Sequence[Statement]) -> str:
@@ -63,10 +68,10 @@ def _passages(block: Passages, *, captions: bool) -> Iterator[str]:
     where = ", ".join(filter(None, [block["drug"], block["place"]]))
     yield f"{where} ({block['caption']}):" if captions and block["caption"] else f"{where}:"
     if block["kind"] == "quotation":
-        yield from block["lines"]
+        yield from map(escaped, block["lines"])
     else:
-        rows = map(" | ".join, [block["header"], *block["rows"]])
-        yield from [*block["titles"], *rows, *block["notes"]]
+        table = markdown_table(block["header"], block["rows"], [])
+        yield from [*map(escaped, block["titles"]), table, *map(escaped, block["notes"])]
 
 
 def _gaps(block: Gaps, *, is_sourced: bool) -> Iterator[str]:

@@ -116,7 +116,7 @@ class FormGuard(Guard):
 
     _reply_headers = _HEADERS | {
         "Content-Security-Policy": "default-src 'none'; base-uri 'none'; form-action 'self'; "
-        "frame-ancestors 'none'; style-src 'self'",
+        "frame-ancestors 'none'; script-src 'self'; style-src 'self'",
         "Referrer-Policy": "same-origin",  # with no-referrer, a form's Origin is "null"
     }
 

@@ -11,7 +11,7 @@ from athena_r1.core.errors import InputError
 from athena_r1.research.cohort import estimation
 from athena_r1.research.cohort.analysis import study_of_ids
 from athena_r1.research.cohort.covariates import Term
-from athena_r1.research.cohort.records import Place, open_records
+from athena_r1.research.cohort.records import DataLocation, open_records
 from athena_r1.research.cohort.simulation import simulate
 from athena_r1.research.cohort.study import ConceptSet
 from athena_r1.research.cohort.study_file import read_study
@@ -312,7 +312,7 @@ def test_eunomia_gives_the_reference_counts_and_agrees_with_an_independent_fit(w
         require(SHARED / "data/ehr/eunomia-gibleed-omop-5.3.zip"),
         (1118084, 1124300, 192671),
     )
-    with open_records(Place(str(path))) as records:
+    with open_records(DataLocation(str(path))) as records:
         planned = study_of_ids(records, *ids).model_copy(update={"washout_days": washout})
     (result,) = compared_in(path, planned).results
     assert cells(result) == expected

@@ -56,7 +56,7 @@ def test_an_answer_with_blocks_is_drawn_from_them_and_one_without_is_counted(cli
     broken = write_answers(tmp_path / "broken.jsonl", "So.", blocks=[{"kind": "table"}])
     bare, whole = read_systems([bare, whole])
 
-    assert (bare.framed, whole.framed, only(bare).neutral) == (1, 0, None)
+    assert (bare.without_blocks, whole.without_blocks, only(bare).neutral) == (1, 0, None)
     assert "not recommended" in only(whole).neutral
     assert "What was understood" not in only(whole).neutral
     with pytest.raises(InputError, match="line 1: Its `blocks`"):
@@ -76,7 +76,7 @@ def test_failed_empty_and_repeated_rows_are_passed_over_by_line(tmp_path):
     system, _ = read_systems([str(path), f"again={path}"])
 
     assert only(system).text == "Yes."
-    assert system.passed_over == [
+    assert system.skipped == [
         "line 2 has no answer",
         "line 3 has no answer",
         "line 4 repeats a question",
@@ -115,7 +115,7 @@ def test_our_message_about_a_refusal_is_not_shown_as_an_answer(cli, tmp_path):
     run, _ = read_systems(["run", "quoted"])
 
     assert only(run).question == QUESTION
-    assert len(run.passed_over) == 1
+    assert len(run.skipped) == 1
 
 
 @pytest.mark.parametrize(

@@ -56,13 +56,13 @@ def hypothesize(
     """Have the agent propose outcomes, and write a study file. Only the vocabulary is read."""
     _require_libraries()
     from athena_r1.research.cohort.drafting import draft_study
-    from athena_r1.research.cohort.records import Place, open_records
+    from athena_r1.research.cohort.records import DataLocation, open_records
     from athena_r1.research.cohort.terms import Terms
 
     path = out / "study.yaml"
     if path.exists():
         raise InputError(f"{path} exists, and may hold your edits. Give another --out.")
-    with open_records(Place(data, schema or ())) as records:
+    with open_records(DataLocation(data, schema or ())) as records:
         terms, bench = Terms(records), call.bench
         profile = [*([] if disease is None else [disease]), *(comorbidity or ())]
         draft = run_with(bench, lambda: draft_study(bench, terms, drug, comparator, profile, limit))
@@ -95,14 +95,14 @@ def run(
     """Run a study file, or one comparison given by concept ids, and write the report."""
     _require_libraries()
     from athena_r1.research.cohort.analysis import study_of_ids
-    from athena_r1.research.cohort.records import Place, open_records
+    from athena_r1.research.cohort.records import DataLocation, open_records
     from athena_r1.research.cohort.study_file import read_study
 
     if (study is None) == (exposure is None and comparator is None and outcome is None):
         raise InputError("Give either a study file, or --exposure, --comparator and --outcome.")
     written = None if study is None else read_study(study)
     with open_records(
-        Place(data, schema or (), date_order.value if date_order else None)
+        DataLocation(data, schema or (), date_order.value if date_order else None)
     ) as records:
         planned = written or study_of_ids(
             records,
@@ -149,13 +149,13 @@ def demo(
     from tempfile import TemporaryDirectory
 
     from athena_r1.research.cohort import simulation
-    from athena_r1.research.cohort.records import Place, open_records
+    from athena_r1.research.cohort.records import DataLocation, open_records
     from athena_r1.research.cohort.world import demo_world
 
     world = demo_world()
     with TemporaryDirectory() as folder:
         simulation.simulate(world, Path(folder), patients, seed, "parquet")
-        with open_records(Place(folder)) as records:
+        with open_records(DataLocation(folder)) as records:
             _run_and_report(call, records, world.study(), out)
 
 

@@ -71,28 +71,43 @@ def _collect(
 
 
 def _describe(call: Invocation, study: "Study", systems: list["System"]) -> None:
-    from athena_r1.research.rating.blinding import doubtful_names
-
     for system in systems:
-        faults = system.passed_over[:_MOST_NAMED]
-        if more := len(system.passed_over) - len(faults):
+        faults = system.skipped[:_MOST_NAMED]
+        if more := len(system.skipped) - len(faults):
             faults.append(f"{more:,} more such rows")
         if unshared := len(system.answers) - len(study.cases):
             faults.append(f"{unshared:,} of its questions lack another system's answer")
-        if count := len(system.passed_over) + unshared:
+        if count := len(system.skipped) + unshared:
             share = f"{count:,} of {count + len(study.cases):,}"
             call.out.aside(f"Left out of {system.name}, {share}: {'; '.join(faults)}.")
-        if system.framed:
+        if system.without_blocks:
             call.out.aside(
-                f"Not blinded in {system.name}: {system.framed:,} answers have no `blocks`, so "
-                "this program's headings and verdicts stay in them. Make them again with `eval` "
-                "or `ask --batch --json`."
+                f"Not blinded in {system.name}: {system.without_blocks:,} answers have no "
+                "`blocks`, so this program's headings and verdicts stay in them. Make them again "
+                "with `eval` or `ask --batch --json`."
             )
-    shown = (side for case in study.cases.values() for side in case.answers.values())
-    if names := doubtful_names("\n".join(f"{side.answer}\n{side.reasoning}" for side in shown)):
+    _warn_of_what_stays(call, study, systems)
+    call.out.aside(f"Cases: {len(study.cases):,}. Ratings so far: {len(study.ratings()):,}.")
+
+
+def _warn_of_what_stays(call: Invocation, study: "Study", systems: list["System"]) -> None:
+    from athena_r1.research.rating import blinding
+
+    names: set[str] = set()
+    for system in systems:
+        shown = (case.answers[system.name] for case in study.cases.values())
+        text = "\n".join(f"{side.answer}\n{side.reasoning}" for side in shown)
+        names |= blinding.doubtful_names(text)
+        for what, places in {
+            "its own name, which may be an ordinary word": blinding.own_names_in(text, system),
+            "numbers in brackets, which may be data": blinding.bracketed_numbers_in(text),
+        }.items():
+            if places:
+                example = f'"{places[0]}" (1 of {len(places):,})'
+                call.out.aside(f"Not hidden in {system.name}: {what}, as in {example}.")
+    if names:
         listed = ", ".join(sorted(names))
         call.out.aside(f"Not hidden, since a trial or an enzyme may be meant: {listed}.")
-    call.out.aside(f"Cases: {len(study.cases):,}. Ratings so far: {len(study.ratings()):,}.")
 
 
 def _report(call: Invocation, study: "Study") -> None:

@@ -9,14 +9,14 @@ import numpy as np
 from athena_r1.core.errors import InputError
 from athena_r1.research.cohort import diagnostics, estimation
 from athena_r1.research.cohort.cohorts import build_cohort, outcome_days, per_patient
-from athena_r1.research.cohort.concepts import Expanded, expand, named_concepts
+from athena_r1.research.cohort.concepts import ExpandedSet, expand, named_concepts
 from athena_r1.research.cohort.covariates import Term, load_covariates, terms_of
 from athena_r1.research.cohort.disclosure import Disclosure
 from athena_r1.research.cohort.estimation import NoEstimateError
 from athena_r1.research.cohort.history import is_simulated, load_history
 from athena_r1.research.cohort.patients import Patients
 from athena_r1.research.cohort.records import Records
-from athena_r1.research.cohort.results import Compared, Findings, Result
+from athena_r1.research.cohort.results import ComparisonResult, Findings, Result
 from athena_r1.research.cohort.study import (
     UNEXPOSED,
     Comparison,
@@ -54,11 +54,11 @@ def run_study(
     _require_drugs(study, sets)
     remarks = load_history(records, sets)
     disclosure = Disclosure(study.min_cell)
-    analyst = _Analyst(records, study, sets, load_covariates(records, study), disclosure)
+    analysis = _Analysis(records, study, sets, load_covariates(records, study), disclosure)
     comparisons = []
     for comparison in study.comparisons:
         on_step(f"Comparing {comparison.exposure} with {comparison.comparator}")
-        comparisons.append(analyst.compare(comparison))
+        comparisons.append(analysis.compare(comparison))
     disclosure.withhold_steps(comparisons)
     hypotheses = [result for compared in comparisons for result in compared.hypotheses]
     for result, p in zip(hypotheses, estimation.holm([r.p_value for r in hypotheses]), strict=True):
@@ -66,7 +66,7 @@ def run_study(
     return Findings(study, sets, comparisons, [*remarks, *records.remarks()], is_simulated(records))
 
 
-def _require_drugs(study: Study, sets: Mapping[str, Expanded]) -> None:
+def _require_drugs(study: Study, sets: Mapping[str, ExpandedSet]) -> None:
     for name in (name for comparison in study.comparisons for name in comparison.drugs()):
         if others := [concept for concept in sets[name].named if concept.domain != "Drug"]:
             raise InputError(f"{others[0]} is not a drug, so it is no exposure or comparator.")
@@ -80,15 +80,15 @@ def _require_drugs(study: Study, sets: Mapping[str, Expanded]) -> None:
 
 
 @dataclass(frozen=True)
-class _Analyst:
+class _Analysis:
     records: Records
     study: Study
-    sets: Mapping[str, Expanded]
+    sets: Mapping[str, ExpandedSet]
     lacking: dict[str, str]
     disclosure: Disclosure
 
-    def compare(self, comparison: Comparison) -> Compared:
-        compared = Compared(comparison, build_cohort(self.records, self.study, comparison))
+    def compare(self, comparison: Comparison) -> ComparisonResult:
+        compared = ComparisonResult(comparison, build_cohort(self.records, self.study, comparison))
         compared.warnings += diagnostics.overlap_warnings(comparison, self.sets)
         for role, outcome, patients in self._populations(comparison):
             if not compared.balance and all(arm.any() for arm in patients.arms):

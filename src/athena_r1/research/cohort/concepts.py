@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from athena_r1.core.errors import InputError
 from athena_r1.research.cohort.records import Records
-from athena_r1.research.cohort.records.source import Among
+from athena_r1.research.cohort.records.source import IdFilter
 from athena_r1.research.cohort.study import ConceptSet
 
 # The table that holds each domain's records, with its concept and date columns.
@@ -28,12 +28,12 @@ class Concept:
 
 
 @dataclass(frozen=True)
-class Expanded:
+class ExpandedSet:
     named: list[Concept]
     members: frozenset[int]
     unlinked: list[Concept]  # whose descendants were wanted, and that concept_ancestor lacks
 
-    def holds(self, other: "Expanded") -> bool:
+    def holds(self, other: "ExpandedSet") -> bool:
         return other.members <= self.members
 
     @property
@@ -56,7 +56,7 @@ def named_concepts(records: Records, ids: Collection[int]) -> dict[int, Concept]
             "domain_id": "text",
             "standard_concept": "text",
         },
-        among=Among("concept_id", ids),
+        among=IdFilter("concept_id", ids),
     )
     found = {id: rest for id, *rest in records.rows("FROM named")}
     concepts = {}
@@ -80,14 +80,14 @@ def descendants(records: Records, ids: Collection[int]) -> dict[int, set[int]]:
             "family",
             "concept_ancestor",
             {"ancestor_concept_id": "id", "descendant_concept_id": "id"},
-            among=Among("ancestor_concept_id", ids),
+            among=IdFilter("ancestor_concept_id", ids),
         )
         for ancestor, descendant in records.rows("FROM family"):
             families[ancestor].add(descendant)
     return families
 
 
-def expand(records: Records, sets: Mapping[str, ConceptSet]) -> dict[str, Expanded]:
+def expand(records: Records, sets: Mapping[str, ConceptSet]) -> dict[str, ExpandedSet]:
     ids = {name: [*one.concepts, *one.exclude] for name, one in sets.items()}
     concepts = named_concepts(records, sorted({id for listed in ids.values() for id in listed}))
     families = descendants(records, {id for n in sets if sets[n].descendants for id in ids[n]})
@@ -96,7 +96,7 @@ def expand(records: Records, sets: Mapping[str, ConceptSet]) -> dict[str, Expand
         return frozenset(listed).union(*(families[id] for id in listed if whole))
 
     return {
-        name: Expanded(
+        name: ExpandedSet(
             [concepts[id] for id in one.concepts],
             members(one.concepts, one.descendants) - members(one.exclude, one.descendants),
             [concepts[id] for id in one.concepts if one.descendants and not families[id]],

@@ -12,7 +12,7 @@ from athena_r1.core.errors import InputError
 from athena_r1.research.cohort.cohorts import per_patient
 from athena_r1.research.cohort.records import Records
 from athena_r1.research.cohort.records.database import Kind
-from athena_r1.research.cohort.records.source import Among
+from athena_r1.research.cohort.records.source import IdFilter
 from athena_r1.research.cohort.study import BUILT_IN_COVARIATES, Study
 
 Numbers = NDArray[np.float64]
@@ -54,6 +54,7 @@ class Term:
     is_share: bool = False  # of 0 and 1
     is_count: bool = False  # enters the model as log(1 + x)
     marks_unknown: bool = False  # those for whom the covariate has no value
+    is_reference: bool = False  # the commonest category: described, but not in the model
 
     def unusual(self) -> Mask:
         """Those with a known value other than the commonest."""
@@ -128,11 +129,15 @@ def _status_terms(statuses: pd.Series) -> Iterator[Term]:
     if len(counts) > MOST_LEVELS:
         yield Term(name, label, statuses.astype(float).to_numpy())
     else:
-        for level in counts.index:
-            if level != counts.idxmax():
-                members = statuses.isin([level]).to_numpy(float)
-                yield Term(name, f"{label} {level}", members, is_share=True)
+        for level in sorted(counts.index, key=_in_numeric_order):
+            members = statuses.isin([level]).to_numpy(float)
+            is_reference = level == counts.idxmax()
+            yield Term(name, f"{label} {level}", members, is_share=True, is_reference=is_reference)
     yield from _unknown(name, f"{label} unknown", statuses.isna().to_numpy())
+
+
+def _in_numeric_order(level: str) -> tuple[float, str]:
+    return (int(level) if level.isdecimal() else np.inf), level
 
 
 def _load_statuses(records: Records, study: Study) -> str | None:
@@ -202,5 +207,5 @@ def _load_observations(records: Records, ids: list[int]) -> None:
         kinds | {column: _VALUES[column][0] for column in values},
         select=f"person_id, observation_date AS day, {concept}::TEXT AS source, "
         f"coalesce({', '.join(_VALUES[column][1] for column in values)}) AS status",
-        among=Among(concept, ids),
+        among=IdFilter(concept, ids),
     )

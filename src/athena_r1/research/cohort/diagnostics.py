@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from athena_r1.research.cohort.concepts import Expanded
+from athena_r1.research.cohort.concepts import ExpandedSet
 from athena_r1.research.cohort.covariates import Mask, Numbers, Term
 from athena_r1.research.cohort.disclosure import Disclosure
 from athena_r1.research.cohort.estimation import EVENTS_PER_TERM
@@ -95,7 +95,7 @@ def balance_warnings(patients: Patients, disclosure: Disclosure) -> Iterator[str
         yield f"The arms differ so much that adjustment may not suffice: {'; '.join(apart)}."
 
 
-def overlap_warnings(comparison: Comparison, sets: Mapping[str, Expanded]) -> Iterator[str]:
+def overlap_warnings(comparison: Comparison, sets: Mapping[str, ExpandedSet]) -> Iterator[str]:
     for role, outcome in comparison.analyses():
         own = sets[outcome.name]
         for name in comparison.profile:
@@ -116,12 +116,12 @@ def control_warnings(results: Sequence[Result]) -> Iterator[str]:
             name = f"The {kind} control {control.outcome}"
             if control.interval is None:
                 yield f"{name} gave no estimate, so it checks nothing."
-            elif kind == "negative" and not control.interval[0] <= 1 <= control.interval[1]:
+            elif control.is_failed_control and kind == "negative":
                 yield (
                     f"{name} FAILED: its interval excludes 1. That happens by chance once in 20; "
                     "otherwise bias remains in these estimates."
                 )
-            elif kind == "positive" and control.interval[0] <= 1:
+            elif control.is_failed_control:
                 yield f"{name} FAILED: its known effect did not show, so others may be missed too."
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from athena_r1.research.cohort.cohorts import Step
 from athena_r1.research.cohort.covariates import Mask, Term
-from athena_r1.research.cohort.results import Balance, Compared
+from athena_r1.research.cohort.results import Balance, ComparisonResult
 
 _WITHHELD_SIZE = (
     "Counts and the crude odds ratio are withheld: beside another outcome's, they would show how "
@@ -48,7 +48,7 @@ class Disclosure:
                 shown.add(count)
         return hidden
 
-    def withhold_sizes(self, compared: Compared) -> None:
+    def withhold_sizes(self, compared: ComparisonResult) -> None:
         results, cohort = compared.results, compared.attrition[-1]
         exposed = self.hidden_sizes(cohort.exposed or 0, [n for r in results if (n := r.exposed_n)])
         others = self.hidden_sizes(
@@ -63,7 +63,7 @@ class Disclosure:
             if result.comparator_n in others:
                 result.comparator_n = result.comparator_events = None
 
-    def withhold_steps(self, comparisons: Sequence[Compared]) -> None:
+    def withhold_steps(self, comparisons: Sequence[ComparisonResult]) -> None:
         """Comparisons can share their first steps, so what one withholds, all do."""
         hidden: set[int] = set()
         for compared in comparisons:

@@ -50,7 +50,7 @@ def usable_terms(terms: Sequence[Term], event: Mask) -> list[Term]:
     kept: list[Term] = []
     basis: list[Numbers] = []
     for term in terms:
-        if _is_too_rare(term, event):
+        if term.is_reference or _is_too_rare(term, event):
             continue
         rest = _residual(standardised(term), basis)
         if rest.var() > _REDUNDANT:

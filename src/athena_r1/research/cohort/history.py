@@ -6,9 +6,9 @@ from datetime import date
 import pyarrow as pa
 
 from athena_r1.core.errors import InputError
-from athena_r1.research.cohort.concepts import EVENT_TABLES, Expanded
+from athena_r1.research.cohort.concepts import EVENT_TABLES, ExpandedSet
 from athena_r1.research.cohort.records import Records
-from athena_r1.research.cohort.records.source import Among
+from athena_r1.research.cohort.records.source import IdFilter
 from athena_r1.research.cohort.world import SOURCE_NAME
 
 # Periods that overlap or adjoin are one period, and none outlasts its patient.
@@ -31,7 +31,7 @@ _PERIODS = """
 """
 
 
-def load_history(records: Records, sets: Mapping[str, Expanded]) -> list[str]:
+def load_history(records: Records, sets: Mapping[str, ExpandedSet]) -> list[str]:
     """Gives remarks on the data, for the report."""
     _load_people(records)
     remarks = _load_periods(records)
@@ -87,7 +87,7 @@ def _load_periods(records: Records) -> list[str]:
     return remarks
 
 
-def _load_events(records: Records, sets: Mapping[str, Expanded]) -> None:
+def _load_events(records: Records, sets: Mapping[str, ExpandedSet]) -> None:
     numbers = {name: number for number, name in enumerate(sets)}
     records.sql.execute("CREATE TABLE sets (number INT, name TEXT)")
     records.sql.executemany("INSERT INTO sets VALUES (?, ?)", list(enumerate(sets)))
@@ -105,7 +105,7 @@ def _load_events(records: Records, sets: Mapping[str, Expanded]) -> None:
             "found",
             table,
             {"person_id": "id", concept: "number", day: "date"},
-            among=Among(concept, {member[concept] for member in members}),
+            among=IdFilter(concept, {member[concept] for member in members}),
         )
         records.sql.register("members", pa.Table.from_pylist(members))
         records.sql.execute(

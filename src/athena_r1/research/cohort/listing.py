@@ -154,7 +154,9 @@ def _related_wordings(outcome: str) -> Iterator[set[str]]:
     """Its own words in any order, then near wordings, then the next broader condition's."""
     named = (one for one in keywords_in(outcome) if one.is_factor)
     broader = [c.name for one in named for c in (one.concept, *one.broader[:1])]
-    return filter(None, map(spelling.telling_words, [outcome, *label_wordings(outcome), *broader]))
+    return filter(
+        None, map(spelling.distinctive_words, [outcome, *label_wordings(outcome), *broader])
+    )
 
 
 def _has(text_words: tuple[str, ...], wanted: tuple[str, ...]) -> bool:

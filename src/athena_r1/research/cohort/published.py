@@ -3,7 +3,7 @@
 from typing import Any
 
 from athena_r1.research.cohort.concepts import Concept
-from athena_r1.research.cohort.results import CAVEAT, Compared, Findings, Result
+from athena_r1.research.cohort.results import CAVEAT, ComparisonResult, Findings, Result
 
 FORMAT = 1
 _RESULT = (
@@ -17,7 +17,7 @@ _STEP = ("criterion", "exposed", "comparator")
 _BALANCE = ("covariate", "is_share", "exposed", "comparator", "smd")
 
 
-def line(findings: Findings, compared: Compared, result: Result) -> dict[str, Any]:
+def line(findings: Findings, compared: ComparisonResult, result: Result) -> dict[str, Any]:
     """One hypothesis, with all that is needed to read it alone."""
     return {
         **_arms(compared),
@@ -57,7 +57,7 @@ def concept(one: Concept) -> dict[str, Any]:
     return _fields(one, "id", "name", "domain")
 
 
-def _arms(compared: Compared) -> dict[str, Any]:
+def _arms(compared: ComparisonResult) -> dict[str, Any]:
     return _fields(compared.comparison, "exposure", "comparator", "profile")
 
 

@@ -8,9 +8,10 @@ from pathlib import Path
 from jinja2 import Environment, StrictUndefined
 
 from athena_r1.core.files import write_private
-from athena_r1.research.cohort import published, wording
+from athena_r1.research.cohort import cautions, published, wording
 from athena_r1.research.cohort.forest import draw_forest
 from athena_r1.research.cohort.results import CAVEAT, SIMULATED, Findings
+from athena_r1.research.cohort.scale import Scale
 
 
 def write_report(findings: Findings, folder: Path) -> Path:
@@ -27,6 +28,10 @@ def write_report(findings: Findings, folder: Path) -> Path:
         findings=findings,
         study=findings.study,
         say=wording,
+        scale=Scale.of(findings),
+        shared_warnings=cautions.shared_warnings(findings.comparisons),
+        warnings_of=cautions.grouped_warnings,
+        label_states=dict.fromkeys(r.label for c in findings.comparisons for r in c.hypotheses),
         caveat=CAVEAT,
         simulated=SIMULATED if findings.simulated else "",
         plot=base64.b64encode(plot.read_bytes()).decode(),

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from athena_r1.research.cohort.cohorts import Step
-from athena_r1.research.cohort.concepts import Expanded
+from athena_r1.research.cohort.concepts import ExpandedSet
 from athena_r1.research.cohort.study import Comparison, LabelState, Role, Study
 
 CAVEAT = (
@@ -49,9 +49,17 @@ class Result:
     not_adjusted_for: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
+    @property
+    def is_failed_control(self) -> bool:
+        """A negative one shows an effect, or a positive one shows no harm."""
+        if self.role == "hypothesis" or self.interval is None:
+            return False
+        low, high = self.interval
+        return low <= 1 if self.role == "positive_control" else not low <= 1 <= high
+
 
 @dataclass
-class Compared:
+class ComparisonResult:
     comparison: Comparison
     attrition: list[Step]  # up to the exclusion of prior outcomes, which each result has
     results: list[Result] = field(default_factory=list)
@@ -77,7 +85,7 @@ class Compared:
 @dataclass
 class Findings:
     study: Study
-    sets: dict[str, Expanded]
-    comparisons: list[Compared]
+    sets: dict[str, ExpandedSet]
+    comparisons: list[ComparisonResult]
     remarks: list[str]  # on the data
     simulated: bool

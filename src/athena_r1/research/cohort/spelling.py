@@ -13,19 +13,19 @@ def listed(name: str) -> list[str]:
 
 
 def words(text: str) -> tuple[str, ...]:
-    return tuple(_sameness().get(word, (word,))[0] for word in fold(text).split())
+    return tuple(_synonyms().get(word, (word,))[0] for word in fold(text).split())
 
 
-def telling_words(text: str) -> set[str]:
+def distinctive_words(text: str) -> set[str]:
     return set(words(text)) - _slight() or set(words(text))
 
 
 def alternatives(word: str) -> tuple[str, ...]:
-    return _sameness().get(word, (word,))
+    return _synonyms().get(word, (word,))
 
 
 @cache
-def _sameness() -> dict[str, tuple[str, ...]]:
+def _synonyms() -> dict[str, tuple[str, ...]]:
     groups = [tuple(map(fold, group)) for group in _read("wording")["same"]]
     return {word: group for group in groups for word in group}
 

@@ -77,7 +77,7 @@ class Terms:
             concept
             for wording in dict.fromkeys([term, *label_wordings(term)])
             for concept, name, _ in self._near(wording, domain)
-            if spelling.telling_words(wording) <= set(spelling.words(name))
+            if spelling.distinctive_words(wording) <= set(spelling.words(name))
         ]
         candidates = dict.fromkeys(suggested or (concept for concept, _, _ in near))
         return Match(term, "unmatched", list(candidates)[:_CANDIDATES])
@@ -100,7 +100,7 @@ class Terms:
         """Names that share words with the term: those that share most, shortest first."""
         stems = [
             "|".join(other[:_STEM] for other in spelling.alternatives(word))
-            for word in sorted(spelling.telling_words(term))
+            for word in sorted(spelling.distinctive_words(term))
         ]
         tests = (f"regexp_matches(plain, $stem{number})::INT" for number in range(len(stems)))
         rows = self._records.rows(

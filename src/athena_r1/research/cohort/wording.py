@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from athena_r1.research.cohort.estimation import ALPHA
-from athena_r1.research.cohort.results import Compared, Result
+from athena_r1.research.cohort.results import ComparisonResult, Result
 from athena_r1.research.cohort.study import UNEXPOSED, Study
 
 ROLES = {
@@ -11,12 +11,28 @@ ROLES = {
     "positive_control": "Positive control",
     "negative_control": "Negative control",
 }
+# What the drug's label says of an outcome: in short, and explained.
 LABEL_STATES = {
-    "listed": "the label lists it",
-    "related": "the label has only a related mention",
-    "not_listed": "not listed in the label",
-    "not_checked": "label not checked",
-    "unavailable": "label unavailable",
+    "listed": ("the drug's label lists it", "A passage of the label names it as an effect."),
+    "related": (
+        "the drug's label has only a related mention",
+        "The label has it only in near or broader words, as a risk factor, or denied.",
+    ),
+    "not_listed": (
+        "not listed in the drug's label",
+        "None of the wordings searched for occurs in the labels that were read. Another form's "
+        "label may differ.",
+    ),
+    "not_checked": (
+        "drug label not checked",
+        "The drug's FDA label was not searched for this outcome, so it may or may not be a known "
+        "effect. Only “cohort hypothesize” searches labels, and only those that it finds. The "
+        "estimate does not depend on it.",
+    ),
+    "unavailable": (
+        "drug label unavailable",
+        "The source of labels failed, so this outcome may or may not be a known effect.",
+    ),
 }
 
 
@@ -41,6 +57,15 @@ def verdict(result: Result) -> str:
     if result.p_holm >= ALPHA:
         return "No association was shown, which does not prove that there is none."
     return f"Associated with {'higher' if result.adjusted_or > 1 else 'lower'} odds."
+
+
+def failure(compared: ComparisonResult, result: Result) -> str:
+    """What belongs beside an estimate, if it is of a failed control or rests on one."""
+    if result.role != "hypothesis":
+        return "Control FAILED" if result.is_failed_control else ""
+    failed = {control.role for control in compared.controls if control.is_failed_control}
+    kinds = " and ".join(sorted(role.removesuffix("_control") for role in failed))
+    return f"{kinds.capitalize()} control failed" if kinds and result.interval else ""
 
 
 def adjustment(result: Result) -> str:
@@ -75,7 +100,7 @@ def _switching(study: Study) -> Iterator[str]:
             yield "Of two drugs, patients stay with the one that they began."
 
 
-def summary(compared: Compared, result: Result, simulated: bool) -> str:
+def summary(compared: ComparisonResult, result: Result, simulated: bool) -> str:
     mark = "SIMULATED: " if simulated else ""
     lines = [
         f"{mark}{result.outcome}; {compared.title}",

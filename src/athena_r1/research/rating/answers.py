@@ -44,8 +44,8 @@ class System:
     name: str
     answers: dict[str, Answer] = field(default_factory=dict)  # by the id of the question
     models: set[str] = field(default_factory=set)
-    passed_over: list[str] = field(default_factory=list)  # "line 3 has no answer"
-    framed: int = 0  # answers of this program that came without their blocks
+    skipped: list[str] = field(default_factory=list)  # "line 3 has no answer"
+    without_blocks: int = 0  # answers of this program that came without their blocks
 
     def digest(self) -> str:
         """Of the words, so that saving the file another way, or sorting it, changes nothing."""
@@ -82,7 +82,7 @@ def _read_system(argument: str) -> System:
         except InputError as error:
             raise InputError(f"Cannot use {path}, {row.place}: {error}") from None
     if path.is_dir():
-        system.passed_over += _without_a_record(Stage(path, STAGE))
+        system.skipped += _without_a_record(Stage(path, STAGE))
     if not system.answers:
         raise InputError(f"{path} holds no answer.")
     return system
@@ -111,16 +111,16 @@ def _without_a_record(stage: Stage) -> Iterator[str]:
 
 
 def _add(system: System, row: Row) -> None:
-    text, thinking = _taken_apart(_text(row, "answer"))
+    text, thinking = _split_thinking(_text(row, "answer"))
     if not text or row.text("status") in _UNFINISHED:
-        system.passed_over.append(f"{row.place} has no answer")
+        system.skipped.append(f"{row.place} has no answer")
         return
     question = checked_question(_text(row, "question"))
     if (id := _digest(folded(question))) in system.answers:
-        system.passed_over.append(f"{row.place} repeats a question")
+        system.skipped.append(f"{row.place} repeats a question")
         return
     system.answers[id] = Answer(question, text, _reasoning(row) or thinking, _neutral(row))
-    system.framed += bool(row.text("backend")) and system.answers[id].neutral is None
+    system.without_blocks += bool(row.text("backend")) and system.answers[id].neutral is None
     if model := row.text("model"):
         system.models.add(model)
 
@@ -140,7 +140,7 @@ def _neutral(row: Row) -> str | None:
 def _reasoning(row: Row) -> str:
     if row.text("backend") == Backend.QUOTES:  # its thoughts are fixed phrases
         return ""
-    said, thinking = _taken_apart(_text(row, "reasoning"))
+    said, thinking = _split_thinking(_text(row, "reasoning"))
     text = f"{thinking}\n\n{said}".strip() or _thoughts(row.values.get("conversation"))
     return text and checked_text(text, "reasoning", MAX_CHARACTERS)
 
@@ -152,7 +152,7 @@ def _text(row: Row, column: str) -> str:
     return text and checked_text(text, column, MAX_CHARACTERS)
 
 
-def _taken_apart(raw: str) -> tuple[str, str]:
+def _split_thinking(raw: str) -> tuple[str, str]:
     """What is meant for the reader, and the thinking before it."""
     output = read_output(_TOOL_TRAFFIC.sub("\n", _THINK_TAG.sub(r"\n\n<\1think>", raw)))
     before_answer = "" if output.answer is None else output.said
@@ -168,7 +168,7 @@ def _thoughts(conversation: Any) -> str:
             and turn.get("role") == "assistant"
             and turn.get("name") != BY_CODE
         ):
-            said, thinking = _taken_apart(str(turn.get("content") or ""))
+            said, thinking = _split_thinking(str(turn.get("content") or ""))
             thoughts += [thinking, said if turn.get("tool_calls") else ""]
     return "\n\n".join(dict.fromkeys(filter(None, thoughts)))
 

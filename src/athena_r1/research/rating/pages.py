@@ -1,7 +1,6 @@
-"""The raters' pages: plain forms with no script. No system's name or case's id reaches them."""
+"""The raters' pages: forms that need no script. No system's name or case's id reaches them."""
 
 import logging
-from collections.abc import Mapping
 from functools import lru_cache
 from importlib.resources import files
 from typing import Any
@@ -19,6 +18,7 @@ from athena_r1.core.errors import StorageError
 from athena_r1.research.rating import form
 from athena_r1.research.rating.answers import folded
 from athena_r1.research.rating.assignment import Pairing, pairings
+from athena_r1.research.rating.formatting import as_html
 from athena_r1.research.rating.rubric import CRITERIA
 from athena_r1.research.rating.study import Study
 
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 _MAX_NAME = 60
 _MAX_FIELDS = 100
 _CHANGED = "Nothing was saved: this case has changed since you opened it. Please rate it afresh."
-_INCOMPLETE = "Not saved yet. Please complete:"
+_INCOMPLETE = "Not saved yet. Please look again at:"
 _NOT_STORED = "Not saved: the server could not store it. Tell the organiser, then save again."
 
 
@@ -37,7 +37,8 @@ def create_app(study: Study) -> Starlette:
     return Starlette(
         routes=[
             Route("/", pages.overview),
-            Route("/style.css", _style),
+            Route("/style.css", lambda request: _file("style.css", "text/css")),
+            Route("/case.js", lambda request: _file("case.js", "text/javascript")),
             Route("/case/{number}", pages.case),
             Route("/case/{number}", pages.save, methods=["POST"]),
         ],
@@ -56,18 +57,23 @@ class _Pages:
             trim_blocks=True,
             lstrip_blocks=True,
         )
+        self._templates.filters["markdown"] = as_html
 
     def overview(self, request: Request) -> Response:
         if not (request.user.name or request.query_params.get("rater")):
             return self._page("start", max_name=_MAX_NAME)
         rater = _rater(request)
         questions = [self._study.cases[p.case].question for p in self._pairings(rater)]
-        return self._page("overview", rater, questions=questions, unrated=self._unrated(rater))
+        saved = self._just_saved(request, rater)
+        return self._page(
+            "overview", rater, questions=questions, unrated=self._unrated(rater), saved=saved
+        )
 
     def case(self, request: Request) -> Response:
         rater, number, pairing = self._asked_for(request)
         rating = self._study.rating(rater, pairing.case)
-        return self._form(rater, number, form.fields_of(rating) if rating else {})
+        fields = form.fields_of(rating) if rating else {}
+        return self._form(rater, number, fields, saved=self._just_saved(request, rater))
 
     async def save(self, request: Request) -> Response:
         try:
@@ -85,8 +91,8 @@ class _Pages:
         rater, number, pairing = self._asked_for(request)
         if fields.get("shown") != form.fingerprint(self._study.cases[pairing.case], pairing):
             return self._form(rater, number, {}, status=409, alert=_CHANGED)
-        if faults := form.faults_in(fields):
-            return self._form(rater, number, fields, status=422, alert=_INCOMPLETE, faults=faults)
+        if form.faults_in(fields) or form.unconfirmed_in(fields):
+            return self._form(rater, number, fields, status=422, alert=_INCOMPLETE)
         try:
             self._study.save(form.rating_from(fields, rater, pairing))
         except StorageError as error:
@@ -94,7 +100,14 @@ class _Pages:
             return self._form(rater, number, fields, status=503, alert=_NOT_STORED)
         later = [n for n in self._unrated(rater) if n > number]
         path = f"/case/{later[0]}" if later else "/"
-        return RedirectResponse(f"{path}?{urlencode({'rater': rater})}", 303)
+        return RedirectResponse(f"{path}?{urlencode({'rater': rater, 'saved': number})}", 303)
+
+    def _just_saved(self, request: Request, rater: str) -> int | None:
+        """The case that the address says was saved, if it was."""
+        for number, pairing in enumerate(self._pairings(rater), 1):
+            if str(number) == request.query_params.get("saved"):
+                return number if self._study.rating(rater, pairing.case) else None
+        return None
 
     def _form(
         self,
@@ -104,10 +117,11 @@ class _Pages:
         *,
         status: int = 200,
         alert: str = "",
-        faults: Mapping[str, str] | None = None,
+        saved: int | None = None,
     ) -> Response:
         pairing = self._pairings(rater)[number - 1]
         case = self._study.cases[pairing.case]
+        shown, is_refused = form.fingerprint(case, pairing), bool(alert and fields)
         return self._page(
             "case",
             rater,
@@ -116,10 +130,16 @@ class _Pages:
             unrated=self._unrated(rater),
             question=case.question,
             sides=form.sides(case, pairing),
-            shown=form.fingerprint(case, pairing),
+            is_markdown=case.is_markdown,
+            shown=shown,
+            version=form.version_of(shown, self._study.rating(rater, pairing.case)),
             fields=fields,
             alert=alert,
-            faults=faults or {},
+            saved=saved,
+            is_refused=is_refused,
+            faults=form.faults_in(fields) if is_refused else {},
+            conflicts=form.conflicts_in(fields),
+            unconfirmed=form.unconfirmed_in(fields),
             criteria=CRITERIA,
             choices=form.CHOICES,
             scores=form.SCORES,
@@ -127,7 +147,7 @@ class _Pages:
         )
 
     def _page(self, name: str, rater: str = "", *, status: int = 200, **values: Any) -> Response:
-        values |= {"rater": rater, "total": len(self._study.cases)}
+        values = {"rater": rater, "total": len(self._study.cases), "saved": None, **values}
         template = self._templates.get_template(f"{name}.html")
         return HTMLResponse(template.render(values, query=urlencode({"rater": rater})), status)
 
@@ -153,5 +173,5 @@ def _rater(request: Request) -> str:
     return name
 
 
-def _style(request: Request) -> Response:
-    return Response((files(__package__) / "page/style.css").read_bytes(), media_type="text/css")
+def _file(name: str, media_type: str) -> Response:
+    return Response((files(__package__) / "page" / name).read_bytes(), media_type=media_type)

@@ -28,15 +28,16 @@ _CASES = "cases.jsonl"
 Stored = TypeVar("Stored", bound=BaseModel)
 
 
-class Shown(BaseModel):
+class BlindedAnswer(BaseModel):
     answer: str
     reasoning: str
 
 
-class Case(BaseModel):
+class BlindedCase(BaseModel):
     id: str
     question: str
-    answers: dict[str, Shown]  # by system
+    answers: dict[str, BlindedAnswer]  # by system
+    is_markdown: bool = False  # an older study's text is plain, and stays so to its end
 
 
 class Study:
@@ -48,8 +49,8 @@ class Study:
             raise InputError(f"{folder} holds no study. To start one, give the systems' answers.")
         self.seed: int = recipe["seed"]
         self.systems: list[str] = recipe["systems"]  # the one under study is first
-        self.cases = {case.id: case for case in _read(self.stage.path(_CASES), Case)}
-        self._latest = {(r.rater, r.case): r for r in _read(self.stage.path(), Rating)}
+        self.cases = {case.id: case for case in _read(self.stage.path(_CASES), BlindedCase, "case")}
+        self._latest = {(r.rater, r.case): r for r in _read(self.stage.path(), Rating, "rating")}
         self._lock = threading.Lock()
         if any(case not in self.cases for _, case in self._latest):
             raise InputError(f"{self.stage.path(_CASES)} lacks cases that were rated. Restore it.")
@@ -88,27 +89,26 @@ def open_study(folder: Path, systems: Sequence[System], seed: int | None) -> Ite
         yield Study(folder)
 
 
-def _blinded(systems: Sequence[System], ids: Sequence[str]) -> Iterator[Case]:
+def _blinded(systems: Sequence[System], ids: Sequence[str]) -> Iterator[BlindedCase]:
     blind = Blinder.of(systems)
     for id in ids:
         given = {system.name: system.answers[id] for system in systems}
         question = systems[0].answers[id].question
         shown = {
-            name: Shown(
+            name: BlindedAnswer(
                 answer=blind(one.neutral or one.text, question),
                 reasoning=blind(one.reasoning, question),
             )
             for name, one in given.items()
         }
-        yield Case(id=id, question=question, answers=shown)
+        yield BlindedCase(id=id, question=question, answers=shown, is_markdown=True)
 
 
-def _read(path: Path, kind: type[Stored]) -> Iterator[Stored]:
+def _read(path: Path, kind: type[Stored], what: str) -> Iterator[Stored]:
     for number, record in enumerate(read_lines(path), 1):
         try:
             yield kind.model_validate(record)
         except ValidationError:
-            what = kind.__name__.lower()
             raise InputError(f"Cannot read {path}: line {number} is not a {what}.") from None
 
 

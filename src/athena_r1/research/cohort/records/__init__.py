@@ -1,6 +1,6 @@
 """Reads the tables of an OMOP database into memory. No error here quotes a value."""
 
 from athena_r1.research.cohort.records.database import Records, open_records
-from athena_r1.research.cohort.records.source import Place
+from athena_r1.research.cohort.records.source import DataLocation
 
-__all__ = ["Place", "Records", "open_records"]
+__all__ = ["DataLocation", "Records", "open_records"]

@@ -11,7 +11,13 @@ import pyarrow.compute as pc
 
 from athena_r1.core.errors import InputError, require_extra
 from athena_r1.research.cohort.records.files import open_files
-from athena_r1.research.cohort.records.source import Among, Batch, DateOrder, Place, Source
+from athena_r1.research.cohort.records.source import (
+    Batch,
+    DataLocation,
+    DateOrder,
+    IdFilter,
+    Source,
+)
 from athena_r1.research.cohort.records.values import Dates, UnreadableError, texts, whole_numbers
 
 # An id or a date must be there. A number or a text may be empty.
@@ -45,7 +51,7 @@ class Records:
         *,
         select: str = "*",
         where: str = "true",
-        among: Among | None = None,
+        among: IdFilter | None = None,
     ) -> None:
         """Make the table `name` from a table of the source, a batch at a time."""
         self._require(table, kinds)
@@ -74,7 +80,7 @@ class Records:
 
 
 @contextmanager
-def open_records(place: Place) -> Iterator[Records]:
+def open_records(place: DataLocation) -> Iterator[Records]:
     with _open_source(place) as source, duckdb.connect() as sql:
         sql.execute(_IN_MEMORY_ONLY)
         try:
@@ -85,7 +91,7 @@ def open_records(place: Place) -> Iterator[Records]:
             ) from None
 
 
-def _open_source(place: Place) -> AbstractContextManager[Source]:
+def _open_source(place: DataLocation) -> AbstractContextManager[Source]:
     if place.data.startswith(("postgresql://", "postgres://")):
         require_extra("postgres", "psycopg")
         from athena_r1.research.cohort.records.postgres import open_postgres

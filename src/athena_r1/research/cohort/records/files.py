@@ -16,7 +16,7 @@ from pyarrow.parquet import ParquetFile
 from athena_r1.core.errors import InputError
 from athena_r1.core.rows import column_name
 from athena_r1.research.cohort.records.delimited import layout_of, read_delimited
-from athena_r1.research.cohort.records.source import BATCH_ROWS, Among, Batch
+from athena_r1.research.cohort.records.source import BATCH_ROWS, Batch, IdFilter
 
 _ENDING = r"\.(?:csv|tsv|psv|txt|parquet)(?:\.gz)?"
 # "cdm.person.csv" and "person_002.snappy.parquet" are both of the table person.
@@ -41,7 +41,9 @@ class Files:
         with self._opened(paths[0]) as file:
             return _columns(file, table)
 
-    def batches(self, table: str, columns: Sequence[str], among: Among | None) -> Iterator[Batch]:
+    def batches(
+        self, table: str, columns: Sequence[str], among: IdFilter | None
+    ) -> Iterator[Batch]:
         parts = self._parts_of(table)
         if len(parts) > 1:
             self.remarks.add(

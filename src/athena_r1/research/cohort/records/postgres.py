@@ -12,7 +12,7 @@ import pyarrow as pa
 from psycopg import sql
 
 from athena_r1.core.errors import InputError, SourceUnavailableError
-from athena_r1.research.cohort.records.source import BATCH_ROWS, Among, Batch
+from athena_r1.research.cohort.records.source import BATCH_ROWS, Batch, IdFilter
 
 _CONNECT_SECONDS = 10
 # libpq's messages can quote a piece of a mistyped password as the host, so none is passed on.
@@ -53,7 +53,9 @@ class Postgres:
     def columns(self, table: str) -> list[str] | None:
         return list(self._described(table)) or None
 
-    def batches(self, table: str, columns: Sequence[str], among: Among | None) -> Iterator[Batch]:
+    def batches(
+        self, table: str, columns: Sequence[str], among: IdFilter | None
+    ) -> Iterator[Batch]:
         described = self._described(table)
         wanted = [described[name] for name in columns]
         query = sql.SQL("SELECT {} FROM {}").format(

@@ -11,7 +11,7 @@ BATCH_ROWS = 250_000
 
 
 @dataclass(frozen=True)
-class Place:
+class DataLocation:
     """Where the records are, and how to read them."""
 
     data: str = field(repr=False)  # a folder, a zip, or a URL that may hold a password
@@ -20,7 +20,7 @@ class Place:
 
 
 @dataclass(frozen=True)
-class Among:
+class IdFilter:
     """Only the rows whose `column` is one of these ids."""
 
     column: str
@@ -41,5 +41,7 @@ class Source(Protocol):
     def columns(self, table: str) -> list[str] | None:
         """In lower case. None if there is no such table."""
 
-    def batches(self, table: str, columns: Sequence[str], among: Among | None) -> Iterator[Batch]:
+    def batches(
+        self, table: str, columns: Sequence[str], among: IdFilter | None
+    ) -> Iterator[Batch]:
         """`among` is a hint: a source may give other rows too."""
