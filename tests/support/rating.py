@@ -1,8 +1,10 @@
 """Invented answers, and a rater who uses the forms over HTTP. No rating here is an expert's."""
 
 import json
+import ssl
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
 from os import environ
 
@@ -13,6 +15,7 @@ from athena_r1.research.rating.rubric import CRITERIA
 
 QUESTIONS = [f"What dose of examplamab for patient {n}?" for n in range(1, 5)]
 GOOD, POOR = "Give 5 mg.", "Give 50 mg."
+_NO_CERTIFICATES = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # or each request would load them all
 
 
 def write_answers(path, answer, questions=QUESTIONS, **more):
@@ -26,6 +29,28 @@ def two_systems(folder):
         write_answers(folder / "zephyr-7.jsonl", f"I am Zephyr 7. **{GOOD}** [1]"),
         write_answers(folder / "rival_x.jsonl", f"<think>Hmm.</think>Rival_X: {POOR}"),
     ]
+
+
+@contextmanager
+def serving_study(study, **variables):
+    """The pages behind their guard, in a thread. Gives the address."""
+    import uvicorn
+
+    from athena_r1.research.rating.pages import create_app
+    from athena_r1.web.guard import FormGuard
+    from athena_r1.web.server import address_of, configured, listen
+    from athena_r1.web.settings import ServerSettings
+
+    web = uvicorn.Server(configured(FormGuard(create_app(study), ServerSettings.of(variables))))
+    with listen("127.0.0.1", 0) as listening:
+        url = address_of(listening)
+        thread = threading.Thread(target=web.run, args=([listening],), daemon=True)
+        thread.start()
+        try:
+            yield url
+        finally:
+            web.should_exit = True
+            thread.join()
 
 
 @contextmanager
@@ -43,7 +68,9 @@ def rating_process(*arguments, **variables):
 
 class Rater:
     def __init__(self, url, name, **options):
-        self.url, self._options = url, {"params": {"rater": name}, "trust_env": False, **options}
+        self.url = url
+        self._options = {"params": {"rater": name}, "trust_env": False, "verify": _NO_CERTIFICATES}
+        self._options |= options
 
     def get(self, path, **options):
         return httpx.get(self.url + path, timeout=60, **self._options | options)

@@ -89,6 +89,7 @@ def test_covariates_come_only_from_before_the_index_date(tmp_path):
     assert {row.covariate: row.exposed for row in balance} == {
         "Days with a visit": 0.5,
         "Socioeconomic status 2": 25,
+        "Socioeconomic status 4": 0,
         "Socioeconomic status unknown": 75,
         "gout": 25,
         "sprain": 0,

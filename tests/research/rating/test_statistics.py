@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -110,13 +112,14 @@ def test_intervals_cover_the_truth_though_a_raters_ratings_are_alike(statistics,
     _, everyone = simulated(random, [1] * 1_000_000, edge)
     true_share, true_difference = np.mean(everyone > 0), everyone.mean()
     covered = np.zeros(3)
+    wilson = cache(lambda wins: stats.binomtest(wins, sum(loads)).proportion_ci(method="wilson"))
     for _ in range(studies):
         raters, differences = simulated(random, loads, edge)
         names, wins = list(map(str, raters)), (differences > 0).tolist()
         intervals = [
             (statistics.share(names, wins).interval, true_share),
             (statistics.mean_difference(names, differences.tolist()).interval, true_difference),
-            (stats.binomtest(sum(wins), len(wins)).proportion_ci(method="wilson"), true_share),
+            (wilson(sum(wins)), true_share),
         ]
         covered += [low <= truth <= high for (low, high), truth in intervals]
     share, difference, unclustered = covered / studies

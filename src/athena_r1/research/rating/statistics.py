@@ -3,8 +3,10 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import stats
 
 from athena_r1.research.intervals import wilson
@@ -137,9 +139,17 @@ def _variance_by_rater(raters: Sequence[str], values: Sequence[float]) -> float:
     """Of the mean, when whole raters are drawn again with replacement."""
     _, rater_of, counts = np.unique(raters, return_inverse=True, return_counts=True)
     sums, clusters = np.bincount(rater_of, weights=values), len(counts)
+    totals, sizes = (np.einsum("k,kr", x * 1.0, _times_drawn(clusters)) for x in (sums, counts))
+    return float((totals / sizes).var()) * clusters / (clusters - 1)
+
+
+@lru_cache(maxsize=4)
+def _times_drawn(clusters: int) -> NDArray[np.float64]:
+    """A row for each rater, and a column for each resample."""
     drawn = np.random.default_rng(0).integers(clusters, size=(_RESAMPLES, clusters))
-    means = sums[drawn].sum(axis=1) / counts[drawn].sum(axis=1)
-    return float(means.var()) * clusters / (clusters - 1)
+    times = np.zeros((clusters, _RESAMPLES))
+    np.add.at(times, (drawn, np.arange(_RESAMPLES)[:, None]), 1)
+    return times
 
 
 def _t(raters: Sequence[str]) -> float:
