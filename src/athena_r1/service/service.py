@@ -35,7 +35,7 @@ class Service:
 
     def __init__(self, layers: Sequence[Layer], options: Mapping[str, Any] | None = None) -> None:
         self.layers = layers
-        self._options = options or {}
+        self.options = options or {}
         self.settings = load_settings(layers)
         self._lock = threading.Lock()
         self._loop: LoopThread[Runs] | None = None
@@ -85,7 +85,7 @@ class Service:
     ) -> Start:
         question = checked_question(question)
         thread = new_thread_id() if thread_id is None else checked_thread_id(thread_id)
-        options = {**self._options, **options}
+        options = {**self.options, **options}
         validated(RunOptions, options)
 
         async def run(runs: "Runs", listener: Listener) -> AnswerResult:
