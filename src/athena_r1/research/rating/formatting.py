@@ -19,7 +19,7 @@ def regular(text: str) -> str:
     spaced, in_list = [], False
     for line in lines:
         is_item = bool(_ITEM.match(line.lstrip()))
-        if in_list and line[:1].strip() and not is_item:
+        if line[:1].strip() and is_item != in_list:
             spaced.append("")
         in_list = is_item or (in_list and line.startswith(" "))
         spaced.append(line)
