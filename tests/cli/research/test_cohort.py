@@ -118,7 +118,9 @@ def test_the_demo_runs_six_hypotheses_with_their_controls_marked_as_simulated(cl
     lines = cli("cohort", "demo", "--patients", 20_000, "--json").lines
     assert [(line["simulated"], len(line["controls"])) for line in lines] == [(True, 3)] * 6
     assert lines[0]["interval"][0] < 1.8 < lines[0]["interval"][1]
-    assert "<title>SIMULATED" in Path("cohort-demo/report.html").read_text()
+    page = Path("cohort-demo/report.html").read_text()
+    assert "<title>SIMULATED" in page
+    assert page.count("of the unexposed start the drug") == 1
 
 
 def test_a_models_proposals_are_checked_and_resolved_by_code(cli, data, hypothesize):

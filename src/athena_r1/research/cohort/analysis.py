@@ -1,6 +1,6 @@
 """Runs a study. Rows of patients end here: what leaves is `Findings`."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import permutations
 
@@ -90,17 +90,20 @@ class _Analysis:
     def compare(self, comparison: Comparison) -> ComparisonResult:
         compared = ComparisonResult(comparison, build_cohort(self.records, self.study, comparison))
         compared.warnings += diagnostics.overlap_warnings(comparison, self.sets)
-        for role, outcome, patients in self._populations(comparison):
+        cohort = self._cohort(comparison)
+        for role, outcome in comparison.analyses():
+            patients = cohort.at_risk_of(outcome_days(self.records, outcome.name).to_numpy())
             if not compared.balance and all(arm.any() for arm in patients.arms):
                 compared.balance = self.disclosure.balance(patients.terms, patients.exposed)
                 compared.balance_outcome = outcome.name
                 compared.warnings += diagnostics.balance_warnings(patients, self.disclosure)
-            compared.results.append(self._analyse(role, outcome, patients))
+            compared.results.append(self._analyse(role, outcome, patients, cohort))
         self.disclosure.withhold_sizes(compared)
         compared.warnings += diagnostics.control_warnings(compared.results)
         return compared
 
-    def _populations(self, comparison: Comparison) -> Iterator[tuple[Role, Outcome, Patients]]:
+    def _cohort(self, comparison: Comparison) -> Patients:
+        """Everyone in the comparison, before any outcome is looked at."""
         described = dict.fromkeys([*self.study.covariates, "index_year"])
         covariates = [name for name in described if name not in self.lacking]
         terms = terms_of(self.records, covariates, self.study.lookback_days)
@@ -108,21 +111,13 @@ class _Analysis:
             self.records, "exposed, epoch(index_date) / 86400, days::DOUBLE, switch_day::DOUBLE"
         )
         exposed, index_day, days, switch_day = (cohort[column].to_numpy() for column in cohort)
-        for role, outcome in comparison.analyses():
-            day = outcome_days(self.records, outcome.name).to_numpy()
-            kept = ~(day <= 0)
-            patients = Patients(
-                exposed[kept],
-                index_day[kept],
-                days[kept],
-                day[kept],
-                switch_day[kept],
-                [term.among(kept) for term in terms],
-                against_unexposed=comparison.comparator == UNEXPOSED,
-            )
-            yield role, outcome, patients
+        no_outcome = np.full(len(days), np.nan)
+        is_unexposed = comparison.comparator == UNEXPOSED
+        return Patients(exposed, index_day, days, no_outcome, switch_day, terms, is_unexposed)
 
-    def _analyse(self, role: Role, outcome: Outcome, patients: Patients) -> Result:
+    def _analyse(
+        self, role: Role, outcome: Outcome, patients: Patients, cohort: Patients
+    ) -> Result:
         sizes = [int(arm.sum()) for arm in patients.arms]
         events = [int(patients.event[arm].sum()) for arm in patients.arms]
         result = Result(
@@ -139,7 +134,7 @@ class _Analysis:
         try:
             followed = [int((arm & ~patients.censored).sum()) for arm in patients.arms]
             self._require_four_cells(followed, events)
-            self._estimate(result, patients)
+            self._estimate(result, patients, cohort)
         except NoEstimateError as error:
             result.reason = str(error)
         return result
@@ -159,7 +154,7 @@ class _Analysis:
                 "give it away."
             )
 
-    def _estimate(self, result: Result, patients: Patients) -> None:
+    def _estimate(self, result: Result, patients: Patients, cohort: Patients) -> None:
         followed, weights = ~patients.censored, patients.weights()
         exposed, event = patients.exposed[followed], patients.event[followed]
         crude = estimation.crude(exposed, event, weights)
@@ -168,7 +163,7 @@ class _Analysis:
             round(float(np.mean(patients.days[arm]))) for arm in patients.arms
         )
         result.warnings += diagnostics.follow_up_warnings(patients, self.study, self.disclosure)
-        result.warnings += diagnostics.switch_warnings(patients, self.disclosure)
+        result.warnings += diagnostics.switch_warnings(patients, cohort, self.disclosure)
         wanted = [t.among(followed) for t in patients.terms if t.covariate in self.study.covariates]
         terms = estimation.usable_terms(wanted, event)
         used = list(dict.fromkeys(term.covariate for term in terms))

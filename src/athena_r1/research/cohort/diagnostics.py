@@ -38,11 +38,12 @@ def follow_up_warnings(patients: Patients, study: Study, disclosure: Disclosure)
         )
 
 
-def switch_warnings(patients: Patients, disclosure: Disclosure) -> Iterator[str]:
+def switch_warnings(patients: Patients, cohort: Patients, disclosure: Disclosure) -> Iterator[str]:
+    """The share of the unexposed is the whole cohort's, so that all outcomes share one warning."""
     if patients.against_unexposed:
         if patients.censored.any():
             yield (
-                f"{_share(patients.censored[~patients.exposed], disclosure)} of the unexposed "
+                f"{_share(cohort.censored[~cohort.exposed], disclosure)} of the unexposed "
                 "start the drug during follow-up, which ends it. The rest are weighted to stand "
                 "for them, so the odds ratios do not follow from the counts. That holds only if "
                 "nothing but the covariates links starting the drug to the outcome."

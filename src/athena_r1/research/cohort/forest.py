@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _MARKS = {
     "hypothesis": ("s", "#14532d"),
-    "positive_control": ("^", "#9a3412"),
+    "positive_control": ("^", "#6b21a8"),
     "negative_control": ("v", "#1e3a8a"),
 }
 _RED = "#b91c1c"

@@ -19,6 +19,19 @@ class Patients:
     terms: list[Term]  # the study's covariates, and the index year
     against_unexposed: bool
 
+    def at_risk_of(self, outcome_day: Numbers) -> "Patients":
+        """Those who had not had this outcome by their index date."""
+        kept = ~(outcome_day <= 0)
+        return Patients(
+            self.exposed[kept],
+            self.index_day[kept],
+            self.days[kept],
+            outcome_day[kept],
+            self.switch_day[kept],
+            [term.among(kept) for term in self.terms],
+            self.against_unexposed,
+        )
+
     @property
     def arms(self) -> tuple[Mask, Mask]:
         return self.exposed, ~self.exposed
