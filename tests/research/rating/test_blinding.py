@@ -49,6 +49,7 @@ def shown(result):
         ("DeepSeek-R1 found 2 risks.", "This assistant found 2 risks."),
         ("I used the `FDA_get_boxed_warning` tool and Tool_RAG.", "I used a lookup and a lookup."),
         ("Give 5 mg [1][2]. Stop if ill.[3, 4]", "Give 5 mg. Stop if ill."),
+        ("INR goal [2, 3][1], eGFR 30[2](https://example.org).", "INR goal [2, 3], eGFR 30."),
         ("See [the label](https://example.org/a_(b)) (https://example.org).", "See the label."),
         ("## Dose\n\n* **5 mg** *daily*\n---\n1. `Stop`", "### Dose\n\n- 5 mg daily\n1. Stop"),
         (
