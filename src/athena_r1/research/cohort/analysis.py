@@ -1,6 +1,6 @@
 """Runs a study. Rows of patients end here: what leaves is `Findings`."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import permutations
 
@@ -9,14 +9,14 @@ import numpy as np
 from athena_r1.core.errors import InputError
 from athena_r1.research.cohort import diagnostics, estimation
 from athena_r1.research.cohort.cohorts import build_cohort, outcome_days, per_patient
-from athena_r1.research.cohort.concepts import Expanded, expand, named_concepts
+from athena_r1.research.cohort.concepts import ExpandedSet, expand, named_concepts
 from athena_r1.research.cohort.covariates import Term, load_covariates, terms_of
 from athena_r1.research.cohort.disclosure import Disclosure
 from athena_r1.research.cohort.estimation import NoEstimateError
 from athena_r1.research.cohort.history import is_simulated, load_history
 from athena_r1.research.cohort.patients import Patients
 from athena_r1.research.cohort.records import Records
-from athena_r1.research.cohort.results import Compared, Findings, Result
+from athena_r1.research.cohort.results import ComparisonResult, Findings, Result
 from athena_r1.research.cohort.study import (
     UNEXPOSED,
     Comparison,
@@ -54,11 +54,11 @@ def run_study(
     _require_drugs(study, sets)
     remarks = load_history(records, sets)
     disclosure = Disclosure(study.min_cell)
-    analyst = _Analyst(records, study, sets, load_covariates(records, study), disclosure)
+    analysis = _Analysis(records, study, sets, load_covariates(records, study), disclosure)
     comparisons = []
     for comparison in study.comparisons:
         on_step(f"Comparing {comparison.exposure} with {comparison.comparator}")
-        comparisons.append(analyst.compare(comparison))
+        comparisons.append(analysis.compare(comparison))
     disclosure.withhold_steps(comparisons)
     hypotheses = [result for compared in comparisons for result in compared.hypotheses]
     for result, p in zip(hypotheses, estimation.holm([r.p_value for r in hypotheses]), strict=True):
@@ -66,7 +66,7 @@ def run_study(
     return Findings(study, sets, comparisons, [*remarks, *records.remarks()], is_simulated(records))
 
 
-def _require_drugs(study: Study, sets: Mapping[str, Expanded]) -> None:
+def _require_drugs(study: Study, sets: Mapping[str, ExpandedSet]) -> None:
     for name in (name for comparison in study.comparisons for name in comparison.drugs()):
         if others := [concept for concept in sets[name].named if concept.domain != "Drug"]:
             raise InputError(f"{others[0]} is not a drug, so it is no exposure or comparator.")
@@ -80,27 +80,30 @@ def _require_drugs(study: Study, sets: Mapping[str, Expanded]) -> None:
 
 
 @dataclass(frozen=True)
-class _Analyst:
+class _Analysis:
     records: Records
     study: Study
-    sets: Mapping[str, Expanded]
+    sets: Mapping[str, ExpandedSet]
     lacking: dict[str, str]
     disclosure: Disclosure
 
-    def compare(self, comparison: Comparison) -> Compared:
-        compared = Compared(comparison, build_cohort(self.records, self.study, comparison))
+    def compare(self, comparison: Comparison) -> ComparisonResult:
+        compared = ComparisonResult(comparison, build_cohort(self.records, self.study, comparison))
         compared.warnings += diagnostics.overlap_warnings(comparison, self.sets)
-        for role, outcome, patients in self._populations(comparison):
+        cohort = self._cohort(comparison)
+        for role, outcome in comparison.analyses():
+            patients = cohort.at_risk_of(outcome_days(self.records, outcome.name).to_numpy())
             if not compared.balance and all(arm.any() for arm in patients.arms):
                 compared.balance = self.disclosure.balance(patients.terms, patients.exposed)
                 compared.balance_outcome = outcome.name
                 compared.warnings += diagnostics.balance_warnings(patients, self.disclosure)
-            compared.results.append(self._analyse(role, outcome, patients))
+            compared.results.append(self._analyse(role, outcome, patients, cohort))
         self.disclosure.withhold_sizes(compared)
         compared.warnings += diagnostics.control_warnings(compared.results)
         return compared
 
-    def _populations(self, comparison: Comparison) -> Iterator[tuple[Role, Outcome, Patients]]:
+    def _cohort(self, comparison: Comparison) -> Patients:
+        """Everyone in the comparison, before any outcome is looked at."""
         described = dict.fromkeys([*self.study.covariates, "index_year"])
         covariates = [name for name in described if name not in self.lacking]
         terms = terms_of(self.records, covariates, self.study.lookback_days)
@@ -108,21 +111,13 @@ class _Analyst:
             self.records, "exposed, epoch(index_date) / 86400, days::DOUBLE, switch_day::DOUBLE"
         )
         exposed, index_day, days, switch_day = (cohort[column].to_numpy() for column in cohort)
-        for role, outcome in comparison.analyses():
-            day = outcome_days(self.records, outcome.name).to_numpy()
-            kept = ~(day <= 0)
-            patients = Patients(
-                exposed[kept],
-                index_day[kept],
-                days[kept],
-                day[kept],
-                switch_day[kept],
-                [term.among(kept) for term in terms],
-                against_unexposed=comparison.comparator == UNEXPOSED,
-            )
-            yield role, outcome, patients
+        no_outcome = np.full(len(days), np.nan)
+        is_unexposed = comparison.comparator == UNEXPOSED
+        return Patients(exposed, index_day, days, no_outcome, switch_day, terms, is_unexposed)
 
-    def _analyse(self, role: Role, outcome: Outcome, patients: Patients) -> Result:
+    def _analyse(
+        self, role: Role, outcome: Outcome, patients: Patients, cohort: Patients
+    ) -> Result:
         sizes = [int(arm.sum()) for arm in patients.arms]
         events = [int(patients.event[arm].sum()) for arm in patients.arms]
         result = Result(
@@ -139,7 +134,7 @@ class _Analyst:
         try:
             followed = [int((arm & ~patients.censored).sum()) for arm in patients.arms]
             self._require_four_cells(followed, events)
-            self._estimate(result, patients)
+            self._estimate(result, patients, cohort)
         except NoEstimateError as error:
             result.reason = str(error)
         return result
@@ -159,7 +154,7 @@ class _Analyst:
                 "give it away."
             )
 
-    def _estimate(self, result: Result, patients: Patients) -> None:
+    def _estimate(self, result: Result, patients: Patients, cohort: Patients) -> None:
         followed, weights = ~patients.censored, patients.weights()
         exposed, event = patients.exposed[followed], patients.event[followed]
         crude = estimation.crude(exposed, event, weights)
@@ -168,7 +163,7 @@ class _Analyst:
             round(float(np.mean(patients.days[arm]))) for arm in patients.arms
         )
         result.warnings += diagnostics.follow_up_warnings(patients, self.study, self.disclosure)
-        result.warnings += diagnostics.switch_warnings(patients, self.disclosure)
+        result.warnings += diagnostics.switch_warnings(patients, cohort, self.disclosure)
         wanted = [t.among(followed) for t in patients.terms if t.covariate in self.study.covariates]
         terms = estimation.usable_terms(wanted, event)
         used = list(dict.fromkeys(term.covariate for term in terms))
