@@ -30,7 +30,9 @@ from support.model_server import ModelServer, answer, call, failure, shown
 from support.server import Client, serving
 
 CLIENTS = 3
-LONGEST_LIFE_SECONDS = 1.5  # from a server's first acknowledgement
+# A life is counted in acknowledgements. In seconds, a slow machine's would all end while it loads.
+LONGEST_LIFE = 12
+LAST_SECONDS = 0.3  # at most, after the last of them
 TAG = re.compile(r"case[a-j]{6}")
 LETTERS = str.maketrans("0123456789", "abcdefghij")  # a number would be read as a fact
 # Servers are forked from a process that has done the imports, which take longer than a life.
@@ -70,7 +72,7 @@ class Trial:
         self.database, self.seed = database, seed
         self.consults, self.faults, self.acknowledged = {}, set(), Counter()
         self.current = [None] * CLIENTS
-        self.has_acknowledged = threading.Event()
+        self.progress = threading.Semaphore(0)
         self._numbers = itertools.count()
 
     def expect(self, holds, consult, fault):
@@ -100,7 +102,7 @@ class Trial:
             assert starts_more, "a server died by itself"
         finally:
             client.http.close()
-            self.has_acknowledged.set()
+            self.progress.release(LONGEST_LIFE)
 
     def new_consult(self):
         tag = f"case{f'{next(self._numbers):06}'.translate(LETTERS)}"
@@ -113,7 +115,8 @@ class Trial:
         response = client.http.request(verb, path, json=body or None)
         assert response.is_success, f"{verb} {path}: {response.status_code} {response.text}"
         self.acknowledged[kind] += 1
-        self.has_acknowledged.set()
+        if kind != "resumes":
+            self.progress.release()
         return response
 
     def step(self, client, consult):
@@ -194,6 +197,12 @@ class Trial:
         self.expect(calls == [DOSAGE, BOXED], consult, f"calls {calls}")
         self.expect(told("question") == questions, consult, "the replay's questions differ")
         self.expect(told("note") == notes, consult, "the replay's notes differ")
+        thoughts = [entry["raw"] for entry in entries("thought")]
+        steps = Counter(event["type"] for event in events)
+        self.expect(told("reasoning") == thoughts, consult, "the replay's thoughts differ")
+        due = {"round_start": len(thoughts), "tool_call": len(calls), "tool_result": len(calls)}
+        for kind, number in due.items():
+            self.expect(steps[kind] == number, consult, f"{steps[kind]} {kind} for {number}")
         answers = [*consult.answers.values()]
         self.expect(told("final_answer") == answers, consult, "the replay's answers differ")
 
@@ -231,11 +240,12 @@ def run(kills, seed, database):
             server.start()
             theirs.close()
             url, is_doomed = ours.recv(), life < kills
-            trial.has_acknowledged.clear()
+            trial.progress = threading.Semaphore(0)
             working = [clients.submit(trial.work, url, seat, is_doomed) for seat in range(CLIENTS)]
             if is_doomed:
-                trial.has_acknowledged.wait()
-                time.sleep(chance.uniform(0, LONGEST_LIFE_SECONDS))
+                for _ in range(chance.randint(1, LONGEST_LIFE)):
+                    trial.progress.acquire()
+                time.sleep(chance.uniform(0, LAST_SECONDS))
                 server.kill()
             for work in working:
                 work.result()

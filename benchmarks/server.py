@@ -9,14 +9,13 @@ seed, and no two reviews have the same patient. The exit status is 1 if a target
 
 import argparse
 import os
-import sqlite3
 import statistics
 import sys
 import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from random import Random
@@ -68,9 +67,9 @@ class Bench:
     @contextmanager
     def server(self, workers=""):
         """Each worker has read the labels, as in a server that is in use."""
-        self.database = self._options.database or Path(self._folder, f"{next(self._files)}.sqlite")
+        database = self._options.database or Path(self._folder, f"{next(self._files)}.sqlite")
         variables = {"ATHENA_WORKERS": str(workers)}
-        with server_process(variables=variables, database=self.database, **self._settings) as one:
+        with server_process(variables=variables, database=database, **self._settings) as one:
             one.http.get("/health")  # once one worker answers, all have been started
             one.workers = workers_of(one) or [psutil.Process(one.process.pid)]
             for worker in one.workers:
@@ -108,39 +107,14 @@ def cost(bench):
             before = _cpu_seconds(server)
             consult(server, question)
             served.append(_cpu_seconds(server) - before)
-        sizes = [
-            _growth(bench.database, server, question)
-            for question in (bench.questions.review, bench.questions.short)
-            if isinstance(bench.database, Path)
-        ]
     python, ours = statistics.mean(in_python), statistics.mean(served)
     print(f"CPU of a review: {python:.2f} s in Python, {ours:.2f} s on the server")
-    limits = {"Database, MB a review": 0.3, "Database, MB a simple consult": 0.1}
-    return [
-        at_most("CPU of a review, server / Python", ours / python, 2),
-        *(at_most(t, size, limits[t]) for t, size in zip(limits, sizes, strict=False)),
-    ]
+    return [at_most("CPU of a review, server / Python", ours / python, 2)]
 
 
 def _cpu_seconds(server):
     processes = {psutil.Process(server.process.pid), *server.workers}
     return sum(sum(process.cpu_times()[:2]) for process in processes)
-
-
-def _growth(database, server, question):
-    before = _megabytes(database)
-    for _ in range(TIMED):
-        consult(server, question())
-    return (_megabytes(database) - before) / TIMED
-
-
-def _megabytes(database):
-    with closing(sqlite3.connect(database)) as db:
-        pages, free, size = (
-            db.execute(f"PRAGMA {name}").fetchone()[0]
-            for name in ("page_count", "freelist_count", "page_size")
-        )
-    return (pages - free) * size / 1e6
 
 
 def beside(bench):

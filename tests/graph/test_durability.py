@@ -4,19 +4,25 @@ import signal
 from dataclasses import replace
 
 import pytest
+from langgraph.checkpoint.memory import InMemorySaver
 
+from athena_r1.graph.journal import Journal
+from athena_r1.service import viewing
 from athena_r1.tools.toolbox import Toolbox
 from support.consults import (
     BOXED,
     DOSAGE,
     OFFLINE,
     QUESTION,
+    by_agent,
     delegations,
+    dosage,
     follow,
     json_lines,
     once,
     quoting,
     rounds_in,
+    scripted,
     task_of,
 )
 from support.model_server import ModelServer, answer, calls
@@ -150,3 +156,36 @@ def test_a_reply_that_was_taken_outlives_a_crash_before_its_step(tmp_path):
         with pytest.raises(ValueError, match="Already decided"):
             agent.resume("t", "90", request_id=request)
         assert [note["text"] for note in agent.resume("t").notes] == ["eGFR: 28"]
+
+
+@pytest.mark.parametrize("kind", ["question", "round_start", "reasoning", "tool_result"])
+@pytest.mark.parametrize("is_saved", [True, False], ids=["without its events", "with only them"])
+def test_the_replay_has_each_step_once_after_a_crash(kind, is_saved, monkeypatch):
+    add = Journal.add
+
+    async def adding(journal, *events):
+        is_fatal = any(event.type == kind for event in events)
+        if not (is_fatal and is_saved):
+            await add(journal, *events)
+        if is_fatal:
+            raise SystemError
+
+    def replay(thread_id):
+        events, _ = viewing.news(agent._service, thread_id, 0).result()
+        return [(one.type, one.round, one.content) for one in events if one.type != "resumed"]
+
+    put_writes = InMemorySaver.aput_writes
+
+    async def losing_the_step(saver, config, writes, *more):
+        step = {"reasoning": "thought", "tool_result": "result"}.get(kind)
+        if is_saved or step not in [one["kind"] for one in dict(writes).get("trace", [])]:
+            await put_writes(saver, config, writes, *more)
+
+    with scripted(by_agent([dosage(), answer("Done.")])) as (agent, _):
+        agent.answer(QUESTION, thread_id="whole")
+        with monkeypatch.context() as patched, pytest.raises(SystemError):
+            patched.setattr(Journal, "add", adding)
+            patched.setattr(InMemorySaver, "aput_writes", losing_the_step)
+            agent.answer(QUESTION, thread_id="cut")
+        agent.resume("cut")
+        assert replay("cut") == replay("whole")

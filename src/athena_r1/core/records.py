@@ -106,6 +106,7 @@ class Cell(TypedDict):
     action: Literal["contraindicated", "avoid", "adjust", "monitor", "no_change"] | None
     evidence: list[str]
     possible_ban: NotRequired[Literal["contraindicated", "avoid"]]  # hangs on something unknown
+    above_maximum: NotRequired[bool]  # the orders pass a ceiling that it sets
 
 
 class Finding(TypedDict):

@@ -4,9 +4,11 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from itertools import compress
 
 from athena_r1.core.events import Listener, RoundEvent
 from athena_r1.graph.journal import Journal
+from athena_r1.graph.replay import Repeats
 
 _BEAT_SECONDS = 0.2
 
@@ -15,9 +17,10 @@ class Announcer:
     """Pieces of writing gather between beats, so that their cost does not grow with their number
     and the model never waits for a reader. An agent's next event takes their place."""
 
-    def __init__(self, journal: Journal, listener: Listener) -> None:
+    def __init__(self, journal: Journal, listener: Listener, repeats: Repeats) -> None:
         self._journal = journal
         self._listener = listener
+        self._repeats = repeats
         self._unheard: list[RoundEvent] = []
         self._written: list[RoundEvent] = []
         self._stored: list[RoundEvent] = []
@@ -30,9 +33,12 @@ class Announcer:
             return
         async with self._turn:
             await self._withdraw({event.agent_id for event in events})
-            await self._journal.add(*events)
-            for event in events:
-                await self._listener(event)
+            are_new = [self._repeats.is_new(event) for event in events]
+            await self._journal.add(*compress(events, are_new))
+            for event, is_new in zip(events, are_new, strict=True):
+                # The listener may not have seen the step begin, but a note is told once.
+                if is_new or event.type != "note":
+                    await self._listener(event)
 
     def add_piece(self, piece: RoundEvent) -> None:
         self._unheard = _joined(self._unheard, piece)

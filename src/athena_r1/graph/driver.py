@@ -1,6 +1,7 @@
 """Drives the graph on one thread until it ends, pauses, waits or fails."""
 
 import time
+from collections.abc import Sequence
 from typing import Any
 
 from langgraph.errors import GraphDrained
@@ -13,6 +14,7 @@ from athena_r1.core.options import RunOptions
 from athena_r1.core.result import AnswerResult
 from athena_r1.graph.announcer import Announcer
 from athena_r1.graph.records import Record
+from athena_r1.graph.replay import Repeats
 from athena_r1.graph.threads import Threads, config_of
 from athena_r1.graph.wiring import Graph
 
@@ -30,6 +32,7 @@ class Driver:
         record: Record,
         options: RunOptions,
         listener: Listener,
+        resumed_after: Sequence[RoundEvent],
     ) -> None:
         self._threads = threads
         self._graph = graph
@@ -37,7 +40,7 @@ class Driver:
         self._options = options
         self._config = config_of(record["thread_id"])
         self._journal = threads.journal(record["thread_id"])
-        self._announcer = Announcer(self._journal, listener)
+        self._announcer = Announcer(self._journal, listener, Repeats(resumed_after))
 
     async def run(self, graph_input: Any, opening: RoundEvent) -> AnswerResult:
         record, started = self._record, time.monotonic()
@@ -85,7 +88,7 @@ class Driver:
                 if event and event.type == "writing":
                     self._announcer.add_piece(event)
                     continue
-                if event and not await self._is_repeated_note(event):
+                if event:
                     burst.append(event)
                 if not event or event.type not in _AT_A_STEPS_END:
                     ready, burst = burst, []
@@ -99,15 +102,6 @@ class Driver:
             await events.aclose()
         await self._announcer.announce(*burst)
         return await self._graph.aget_state(self._config)
-
-    async def _is_repeated_note(self, event: RoundEvent) -> bool:
-        """A step that was cut short hears its notes again when it starts again."""
-        return event.type == "note" and any(
-            earlier.type == "note"
-            and earlier.agent_id == event.agent_id
-            and earlier.metadata.get("key") == event.metadata["key"]
-            for earlier in await self._journal.read()
-        )
 
     async def _close(self, snapshot: StateSnapshot) -> bool:
         """Mark the thread ended, unless a note slipped in after the last step looked."""

@@ -26,6 +26,7 @@ from athena_r1.graph.forks import forked_state
 from athena_r1.graph.housekeeping import keeping_house
 from athena_r1.graph.journal import until_round
 from athena_r1.graph.records import Record, questions_of
+from athena_r1.graph.replay import lacking
 from athena_r1.graph.storage import open_storage
 from athena_r1.graph.threads import Threads, config_of, unanswered
 from athena_r1.graph.wiring import Graph, wire
@@ -128,8 +129,11 @@ class Runs:
                 graph_input = _input(record)
             record["settings"] = thread_layer(bench.settings)
             options = RunOptions.from_stored(record["options"], drafts=drafts)
+            journal = self.threads.journal(thread_id)
+            events = await journal.read()
+            await journal.add(*lacking(events, record, cast(State, snapshot.values)))
             opening = RoundEvent("resumed", reply)
-            return await self._drive(record, options, listener, graph_input, opening)
+            return await self._drive(record, options, listener, graph_input, opening, events)
 
     async def fork(
         self,
@@ -189,10 +193,11 @@ class Runs:
         listener: Listener,
         graph_input: Any,
         opening: RoundEvent,
+        resumed_after: Sequence[RoundEvent] = (),
     ) -> AnswerResult:
         bench, graph = self.engine(record)
         with self._throttle.running(is_long=await off_loop(_is_long, record, bench)):
-            driver = Driver(self.threads, graph, record, options, listener)
+            driver = Driver(self.threads, graph, record, options, listener, resumed_after)
             return await driver.run(graph_input, opening)
 
 

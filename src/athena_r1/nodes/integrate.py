@@ -14,7 +14,7 @@ from athena_r1.nodes.missing import fact_to_ask_for
 from athena_r1.nodes.offer import may_ask
 from athena_r1.nodes.results import tools_that_ran
 from athena_r1.nodes.runtime import announce, options_of
-from athena_r1.nodes.state import State
+from athena_r1.nodes.state import Agent, State
 
 Next = Literal["dispatch", "consult", "think"]
 
@@ -31,19 +31,7 @@ async def integrate(state: State, runtime: Runtime[RunOptions]) -> Command[Next]
         # A child hears notes by itself, and so may have heard more.
         own = result.get("notes_heard", heard) if call["name"] == CALL_AGENT else heard
         results.append({**result, "notes_heard": own})
-        if call["name"] != TOOL_RAG:
-            announce(
-                runtime,
-                state["agent"],
-                "tool_result",
-                result["content"],
-                name=call["name"],
-                id=call["id"],
-                arguments=call["arguments"],
-                status=result["status"],
-                rejected=result.get("rejected", False),
-                evidence=[item["id"] for item in result["evidence"]],
-            )
+        announce_result(runtime, state["agent"], result)
 
     spent = budget.with_children(state)
     added = [*results, *state["afterword"]]
@@ -64,3 +52,20 @@ async def integrate(state: State, runtime: Runtime[RunOptions]) -> Command[Next]
         },
         goto="consult" if ask else "think",
     )
+
+
+def announce_result(runtime: Runtime[RunOptions], agent: Agent, result: ResultEntry) -> None:
+    call = result["call"]
+    if call["name"] != TOOL_RAG:
+        announce(
+            runtime,
+            agent,
+            "tool_result",
+            result["content"],
+            name=call["name"],
+            id=call["id"],
+            arguments=call["arguments"],
+            status=result["status"],
+            rejected=result.get("rejected", False),
+            evidence=[item["id"] for item in result["evidence"]],
+        )

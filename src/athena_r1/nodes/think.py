@@ -79,7 +79,7 @@ async def _reason(
         return _finish({"trace": notes}, {**no_answer(), "failure": str(error)})
 
     thought = _numbered(step.thought, len(state["trace"]) + len(notes), allow_calls=not stop)
-    _announce_thought(runtime, agent, thought, round)
+    announce_thought(runtime, agent, thought, round)
     notices = [NoticeEntry(kind="notice", text=step.problem)] if step.problem else []
     spent = budget.add(state["spent"], budget.cost_of(thought))
     update |= {
@@ -154,7 +154,7 @@ def _passing_on(runtime: Runtime[RunOptions], state: State) -> OnWriting:
     return pass_on
 
 
-def _announce_thought(
+def announce_thought(
     runtime: Runtime[RunOptions], agent: Agent, thought: ThoughtEntry, round: int
 ) -> None:
     parts: dict[str, Any] = {"reasoning": thought["reasoning"], "draft": thought["answer"]}

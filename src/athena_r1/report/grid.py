@@ -8,6 +8,7 @@ from athena_r1.core.records import Cell
 # Weightiest first.
 WORDS = {
     "contraindicated": "Contraindicated",
+    "above_maximum": "Above the maximum",
     "avoid": "Avoid",
     "may_be_contraindicated": "May be contraindicated",
     "may_need_avoiding": "May need avoiding",
@@ -26,6 +27,8 @@ _POSSIBLE = {"contraindicated": "may_be_contraindicated", "avoid": "may_need_avo
 
 
 def kind_of(cell: Cell) -> str:
+    if cell.get("above_maximum"):
+        return "above_maximum"
     if ban := cell.get("possible_ban"):
         return _POSSIBLE[ban]
     if cell["state"] == "addressed":

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from athena_r1.evidence.patient import read_patient
 from athena_r1.evidence.provisions.doses import doses_in
+from athena_r1.report.grid import WORDS, kind_of
 from support.relations import label, store_of
 from support.review import Reviewed
 
@@ -64,6 +65,18 @@ def test_a_daily_ceiling_is_amount_by_unit_by_frequency(amount, unit, times):
 )
 def test_an_order_is_compared_with_the_ceiling_that_holds(source, said, lead):
     assert lead in Reviewed(source, f"Takes {said}.").summary
+
+
+@pytest.mark.parametrize(
+    ("dose", "severity", "word"), [(20, "serious", "Above the maximum"), (10, "caution", "Adjust")]
+)
+def test_the_cell_of_a_ceiling_is_as_grave_as_its_finding(source, dose, severity, word):
+    reviewed = Reviewed(source, f"Age 70. Takes simvastatin {dose} mg daily and verapamil.")
+    cells = reviewed.result["review"]["cells"]
+    words = {one["factor"]: WORDS[kind_of(one)] for one in cells if one["drug"] == "simvastatin"}
+
+    assert reviewed.severities("simvastatin")[0] == severity
+    assert (words["verapamil"], words["age"]) == (word, "Source silent")
 
 
 def test_a_ceiling_for_the_other_drug_is_not_applied_to_the_labels_own(source):

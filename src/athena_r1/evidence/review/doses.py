@@ -54,6 +54,10 @@ class Comparison:
         return round(self.ordered / self.dose.amount, 6) > (_ROUNDING if self.is_by_weight else 1)
 
     @property
+    def is_overdose(self) -> bool:
+        return self.exceeds and self.dose.is_ceiling and not self.doubt
+
+    @property
     def factors(self) -> set[str]:
         """What it is for. Being an adult, or having sound kidneys, narrows nothing."""
         matches = self.advice.verdict.matches

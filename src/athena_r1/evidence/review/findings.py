@@ -242,7 +242,7 @@ def _dose_kind(one: Comparison) -> Kind:
     if not one.exceeds:
         return "adjust" if one.advice.particulars else "other"
     if one.dose.is_ceiling:
-        return "possible" if one.doubt else "overdose"
+        return "overdose" if one.is_overdose else "possible"
     return "adjust" if one.doubt else "dose"
 
 

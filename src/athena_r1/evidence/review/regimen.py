@@ -30,6 +30,11 @@ class Regimen:
     def treatments(self) -> list[Treatment]:
         return list(self.advice)
 
+    def is_above_maximum(self, cell: Cell) -> bool:
+        """Whether the orders pass a ceiling that this cell sets. A ban says more."""
+        passed = (one.advice for one in self.comparisons if one.is_overdose)
+        return cell.action not in BANS and any(one in cell.advice for one in passed)
+
 
 def review(
     patient: Patient, orders: Sequence[Medicine], source: LabelSource, question: str

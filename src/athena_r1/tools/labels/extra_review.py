@@ -86,6 +86,8 @@ def review_medicines(
     for record, cell in zip(cells, regimen.cells, strict=True):
         if cell.possible_ban:
             record["possible_ban"] = cell.possible_ban
+        if regimen.is_above_maximum(cell):
+            record["above_maximum"] = True
     findings = [
         Finding(
             severity=one.group.severity,

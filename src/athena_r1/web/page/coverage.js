@@ -66,7 +66,8 @@ function weightiestFirst(cells, field) {
 }
 
 // As in the printed report: `report/grid.py`.
-function termOf({ state, action, evidence, possible_ban }) {
+function termOf({ state, action, evidence, possible_ban, above_maximum }) {
+  if (above_maximum) return ACTIONS.above_maximum;
   if (possible_ban) return POSSIBLE[possible_ban];
   if (state === "addressed") return ACTIONS[action ?? state];
   return evidence.length ? ACTIONS.may_apply : NOTHING[state];

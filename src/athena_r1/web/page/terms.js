@@ -30,6 +30,7 @@ export const SEVERITIES = {
 
 export const ACTIONS = {
   contraindicated: term("✕", "Contraindicated", "grave"),
+  above_maximum: term("↑", "Above the maximum", "grave", "The dose that is ordered is above the label's ceiling for this."),
   avoid: term("▲", "Avoid", "bad"),
   may_be_contraindicated: term("◇", "May be contraindicated", "bad", "The label rules it out for some patients, and this may be one."),
   may_need_avoiding: term("△", "May need avoiding", "bad", "The label advises against it for some patients, and this may be one."),
