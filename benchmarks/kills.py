@@ -198,7 +198,10 @@ class Trial:
         self.expect(told("question") == questions, consult, "the replay's questions differ")
         self.expect(told("note") == notes, consult, "the replay's notes differ")
         thoughts = [entry["raw"] for entry in entries("thought")]
-        steps = Counter(event["type"] for event in events)
+        # A round that was cut short before its thought starts again, and is still one round.
+        kinds = [event["type"] for event in events if event["type"] not in ("resumed", "note")]
+        steps = Counter(kind for kind, _ in itertools.groupby(kinds) if kind == "round_start")
+        steps.update(kind for kind in kinds if kind != "round_start")
         self.expect(told("reasoning") == thoughts, consult, "the replay's thoughts differ")
         due = {"round_start": len(thoughts), "tool_call": len(calls), "tool_result": len(calls)}
         for kind, number in due.items():

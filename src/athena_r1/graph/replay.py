@@ -29,17 +29,18 @@ class Repeats:
             self._of_last_rounds.append(event)
 
     def is_new(self, event: RoundEvent) -> bool:
-        if event.type == "resumed":
-            return True
-        if event in self._of_last_rounds:
-            self._of_last_rounds.remove(event)
-            return False
         self._forget_before(event)
-        return True
+        if event.type == "resumed" or event not in self._of_last_rounds:
+            return True
+        if event.type == "round_start":  # as released, a round with no thought yet starts again
+            own = (one for one in self._of_last_rounds if one.agent_id == event.agent_id)
+            return all(one.type != "reasoning" for one in own)
+        self._of_last_rounds.remove(event)
+        return False
 
     def _forget_before(self, event: RoundEvent) -> None:
-        """An agent that begins a round has saved the one before, with its children's."""
-        if event.type == "round_start":
+        """An agent that begins a new round has saved the one before, with its children's."""
+        if event.type == "round_start" and event not in self._of_last_rounds:
             self._of_last_rounds = [
                 earlier
                 for earlier in self._of_last_rounds
