@@ -13,11 +13,11 @@ from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.store.memory import InMemoryStore
 from langgraph.types import Command
 
-from athena_r1.core.errors import InputError
+from athena_r1.core.errors import AthenaError, InputError
 from athena_r1.graph import build_graph
 from athena_r1.nodes.messages import merge_messages
 from support.consults import BOXED, DOSAGE, OFFLINE, QUESTION, by_agent, delegations, dosage
-from support.model_server import ModelServer, answer, call, calls, shown
+from support.model_server import ModelServer, answer, call, calls, failure, shown
 
 AT_52 = "Can my patient with eGFR 52 take metformin?"
 CORRECTION = {"messages": [("user", "Correction: eGFR is 22")]}
@@ -137,7 +137,8 @@ def test_rejected_edited_and_abandoned_calls_all_get_their_results(thread):
         graph, review = on(server, checkpointer=InMemorySaver()), {"review": True}
         run(graph, asking(QUESTION), thread, context=review)
         run(graph, Command(resume=[{"type": "reject"}, edit]), thread, context=review)
-        messages = run(graph, asking("Never mind."), thread, context={"verify": False})["messages"]
+        anew = {"messages": [{"role": "user", "content": "Never mind.", "new_question": True}]}
+        messages = run(graph, anew, thread, context={"verify": False})["messages"]
 
     assert_each_call_has_its_result_next(messages)
     assert messages[1].tool_calls[1]["args"] == {"drug_name": "warfarin"}
@@ -158,6 +159,70 @@ def test_a_message_added_before_any_node_is_a_note(graph, thread, node):
     assert (egfr_in(output), is_banned(output)) == (22, True)
     assert [note["text"] for note in output["result"]["notes"]] == ["Correction: eGFR is 22"]
     assert sum(isinstance(one, HumanMessage) for one in output["messages"]) == 2
+    assert_each_call_has_its_result_next(output["messages"])
+
+
+@pytest.mark.parametrize(
+    "stop", [{"interrupt_before": ["call_tool"]}, {"context": {"review": True}}]
+)
+def test_a_message_sent_to_a_paused_thread_is_a_note_and_after_its_answer_a_question(
+    graph, thread, stop
+):
+    before = run(graph, asking(AT_52), thread, **stop).get("__interrupt__")
+    output = run(graph, CORRECTION, thread)
+    if before:
+        (waiting,) = output["__interrupt__"]
+        assert (waiting.value, output["messages"][-1].type) == (before[0].value, "ai")
+        approvals = [{"type": "approve"}] * len(waiting.value["action_requests"])
+        output = run(graph, Command(resume=approvals), thread)
+
+    assert (egfr_in(output), is_banned(output)) == (22, True)
+    assert [note["text"] for note in output["result"]["notes"]] == ["Correction: eGFR is 22"]
+    assert "not completed" not in str(output["messages"])
+    run(graph, asking("What is its boxed warning?"), thread)
+    kinds = [entry["kind"] for entry in graph.get_state(thread).values["trace"]]
+    assert (kinds.count("question"), kinds.count("note")) == (2, 1)
+
+
+def test_a_message_sent_after_a_failure_is_a_new_question(thread):
+    with ModelServer([failure(400), answer("Done.")]) as server:
+        graph = on(server, checkpointer=InMemorySaver())
+        with pytest.raises(AthenaError):
+            run(graph, asking(AT_52), thread)
+        assert run(graph, asking(QUESTION), thread)["result"]["notes"] == []
+
+
+@pytest.mark.parametrize("names_the_checkpoint", [False, True])
+def test_an_edit_repeats_neither_an_own_call_that_was_cut_off_nor_one_that_ended(
+    thread, names_the_checkpoint
+):
+    ordered, stuck = [], asyncio.Event()
+
+    async def order(drug: str) -> str:
+        """Order a drug."""
+        ordered.append(drug)
+        if drug == "warfarin" and not stuck.is_set():
+            stuck.set()
+            await asyncio.Event().wait()
+        return "Ordered."
+
+    async def cut_off_and_edited(graph):
+        running = asyncio.create_task(graph.ainvoke(asking(AT_52), thread))
+        await stuck.wait()
+        while not any(task.result for task in (await graph.aget_state(thread)).tasks):
+            await asyncio.sleep(0.01)
+        running.cancel()
+        await asyncio.gather(running, return_exceptions=True)
+        at = (await graph.aget_state(thread)).config if names_the_checkpoint else thread
+        return await graph.ainvoke(None, await graph.aupdate_state(at, CORRECTION))
+
+    both = calls(("order", {"drug": "metformin"}), ("order", {"drug": "warfarin"}))
+    with ModelServer([both, answer("Done.")]) as server:
+        graph = on(server, checkpointer=InMemorySaver(), tools=[order])
+        output = asyncio.run(cut_off_and_edited(graph))
+
+    assert (sorted(ordered), egfr_in(output)) == (["metformin", "warfarin"], 22)
+    assert "It may have taken effect" in output["result"]["answer"]
     assert_each_call_has_its_result_next(output["messages"])
 
 

@@ -60,7 +60,11 @@ def assert_whole(database, events):
         notes = [note["text"] for note in agent.resume("waiting", "28").notes]
         assert notes == ["eGFR: 28", "Mrs Qponm drinks."]
 
-        for row in rows:
+        fork = agent.fork("anna:followed", 1, note="Her eGFR is 22.")
+        assert (fork.status, fork.understood["labs"][0]["value"]) == ("answered", 22)
+        assert "lactic acidosis" in fork.answer.lower()
+
+        for row in service.threads().result():
             service.delete(row["thread_id"]).result()
     assert row_counts(database) == {}
     assert not any(name in stored_bytes(database) for name in (b"Zyxwv", b"Qponm"))

@@ -108,6 +108,8 @@ def test_one_drugs_dose_does_not_pass_for_that_of_a_drug_with_no_label(invented)
     ("other", "kind"),
     [
         ("Zorblaxin is contraindicated with an eGFR below 30.", "unsettled"),
+        ("Zorblaxin cures gout.", "unsettled"),
+        ("Give Zorblaxin 5 mg daily.", "unsettled"),
         ("\n## Zorblaxin\nIt is contraindicated with an eGFR below 30.", "unsettled"),
         ("\n## Zorblaxin\nVelotrazine is contraindicated with an eGFR below 30.", "matches"),
         ("\n## Contraindications\nIt is contraindicated with an eGFR below 30.", "matches"),
@@ -118,6 +120,24 @@ def test_one_drugs_ban_does_not_pass_for_that_of_a_name_that_nothing_knows(inven
 
     assert kinds(result) == ["matches", kind]
     assert ("Zorblaxin" in result.claims[1]["reason"]) == (kind == "unsettled")
+    assert bool(result.claims[1]["evidence"]) == (kind == "matches")
+
+
+@pytest.mark.parametrize(
+    ("statement", "kind"),
+    [
+        ("Simvastatin 40 mg is safe with clarithromycin.", "contradicted"),
+        ("There is no interaction between itraconazole and simvastatin.", "contradicted"),
+        ("It is safe to restart simvastatin once clarithromycin is stopped.", "reassurance"),
+        ("Simvastatin is safe, except with clarithromycin.", "reassurance"),
+    ],
+)
+def test_an_assurance_on_two_drugs_meets_the_ban_on_the_pair(real, statement, kind):
+    result = real.check(statement)
+
+    assert kinds(result) == [kind]
+    assert "contraindicates its use with" in result.claims[0]["reason"]
+    assert "contraindicated" in " ".join(item["text"] for item in result.evidence).lower()
 
 
 def test_an_outage_is_not_silence():

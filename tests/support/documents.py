@@ -1,6 +1,7 @@
 """Small PDF and Word files, written as the tests need them."""
 
 import io
+import zlib
 
 SCAN = "q 500 0 0 700 50 50 cm BI /W 1 /H 1 /CS /G /BPC 8 /F /AHx ID 80> EI Q"
 _FONT = "<< /Subtype /Type1 /BaseFont /{} /Encoding /WinAnsiEncoding >>"
@@ -22,7 +23,7 @@ def row(top, *cells, bold=False, ruled=False):
     return drawn
 
 
-def pdf(*pages, locked=False):
+def pdf(*pages, locked=False, packed=False):
     fonts = f"<< /R {_FONT.format('Helvetica')} /B {_FONT.format('Helvetica-Bold')} >>"
     kids = " ".join(f"{3 + 2 * at} 0 R" for at in range(len(pages)))
     objects = [
@@ -32,7 +33,9 @@ def pdf(*pages, locked=False):
     ]
     for at, page in enumerate(pages):
         objects.append(f"<< /Type /Page /Parent 2 0 R /Contents {4 + 2 * at} 0 R >>")
-        objects.append(f"<< /Length {len(page)} >>\nstream\n{page}\nendstream")
+        data = f"{zlib.compress(page.encode()).hex()}>" if packed else page
+        packing = "/Filter [/ASCIIHexDecode /FlateDecode]" * packed
+        objects.append(f"<< /Length {len(data)} {packing} >>\nstream\n{data}\nendstream")
     body, places = "%PDF-1.4\n", ""
     for number, one in enumerate(objects, 1):
         places += f"{len(body):010} 00000 n \n"

@@ -49,6 +49,7 @@ class Frame:
     remarks: Sequence[str] = ()
     evidence: Mapping[str, Evidence] = field(default_factory=dict)
     serious: Sequence[FindingBlock] = ()  # the review's, worst first
+    differences: Sequence[Notice] = ()  # of the user's documents from a label
 
     def around(self, body: Sequence[Block]) -> list[Block]:
         """Where the body has no bottom line, the first warning is that."""
@@ -64,6 +65,8 @@ class Frame:
             line = _as_bottom_line(LEFT_OPEN)
         line = _within(line or citation.bottom_line(_NO_CONCLUSION if rest else _NOTHING), room)
         line = _with_the_worst(line, self.serious, room)
+        for difference in self.differences:
+            line = _with_more(line, f" {difference['title']}.", room) or line
 
         told = [line["text"], *(one["text"] for one in warnings if one["kind"] == "notice")]
         gaps = [gap for gap in self.gaps if not any(gap["what"] in text for text in told)]
@@ -73,6 +76,7 @@ class Frame:
         return [
             *urgent,
             line,
+            *self.differences,
             *warnings,
             *(_with_the_row_of(line, block) for block in rest if not _is_held_by(line, block)),
             *self.understood,
@@ -118,13 +122,17 @@ def _with_the_worst(line: BottomLine, serious: Sequence[FindingBlock], room: int
     if not unsaid or line["severity"] == "serious":
         return line
     for words in (f" Serious finding. {finding_words(unsaid[0])}", " A serious finding follows."):
-        if len(line["text"] + words) <= room:
-            longer: BottomLine = {**line, "text": line["text"] + words, "severity": "serious"}
-            longer["deciding"] = [*line["deciding"], words.strip()]
-            return (
-                {**longer, "parts": [*line["parts"], plain(words)]} if "parts" in line else longer
-            )
+        if longer := _with_more(line, words, room):
+            return {**longer, "severity": "serious", "deciding": [*line["deciding"], words.strip()]}
     return line
+
+
+def _with_more(line: BottomLine, words: str, room: int) -> BottomLine | None:
+    """None if there is no room: the deciding words are never cut for them."""
+    if len(line["text"] + words) > room:
+        return None
+    longer: BottomLine = {**line, "text": line["text"] + words}
+    return {**longer, "parts": [*line["parts"], plain(words)]} if "parts" in line else longer
 
 
 def _with_the_row_of(line: BottomLine, block: Block) -> Block:

@@ -11,7 +11,8 @@ from athena_r1.evidence.claims.patient import misstatement
 from athena_r1.evidence.claims.reading.drugs import names_of
 from athena_r1.evidence.label import Label
 from athena_r1.evidence.names import aliases_of
-from athena_r1.evidence.passages import passages_of
+from athena_r1.evidence.pair_bans import against, ban_on
+from athena_r1.evidence.passages import Passage, passages_of
 from athena_r1.evidence.passages.sections import repeats_of
 from athena_r1.evidence.patient import Patient
 from athena_r1.evidence.question import read_question
@@ -83,10 +84,24 @@ class StatementSearch:
         sources = [source for id in dict.fromkeys(set_ids) for source in self._sources[id]]
         checker = Checker(sources, "", self._names.__getitem__, self._patient, _stems(named))
         checked = checker.check(statement)
-        if checked.verdict == "unsupported" and not checked.evidence:
+        drugs = [name for name, one in mentions.items() if one.kind != "misspelt"]
+        if checked.kind == "reassurance" and len(drugs) == 2 and not statement.unknown:
+            checked = self._against_a_ban(checked, drugs)
+        if checked.verdict == "unsupported" and not (checked.evidence or statement.unknown):
             checked = replace(checked, evidence=self._nearest(statement, set_ids[0]))
         # Another drug's label may settle it, but its silence does not stand for the missing one.
         return unread if gaps and checked.kind in ("beyond", "invented") else checked
+
+    def _against_a_ban(self, checked: Checked, pair: Sequence[str]) -> Checked:
+        """A label may ban a drug by its class, in words that the statement does not share."""
+        if (ban := ban_on(pair, checked.statement.claim, self._labels)) is None:
+            return checked
+        advice = ban.leading[0]
+        label = advice.provision.label
+        if label.set_id not in self._sources:
+            self._add(label)
+        ids = dict.fromkeys(id for one in advice.passages for id in self._kept(one, label))
+        return against(checked, ban, pair, [*ids])
 
     def _nearest(self, statement: Statement, set_id: str) -> tuple[str, ...]:
         """Where no passage shares a fact with it, the one that would answer it as a question."""
@@ -124,11 +139,14 @@ class StatementSearch:
     def _passages(self, label: Label) -> Iterator[Source]:
         for section, prior, _ in rows("sections"):
             for passage in (*passages_of(label, section), *repeats_of(label, section)):
-                parts = [part.evidence(label, _TOOL) for part in (passage.stem, passage) if part]
-                self.evidence |= {part["id"]: part for part in parts}
-                ids = tuple(part["id"] for part in parts)
+                ids = self._kept(passage, label)
                 source = Source.of(ids, passage, label.name, float(prior) ** _FLATTENING)
                 yield replace(source, label=label)
+
+    def _kept(self, passage: Passage, label: Label) -> tuple[str, ...]:
+        parts = [part.evidence(label, _TOOL) for part in (passage.stem, passage) if part]
+        self.evidence |= {part["id"]: part for part in parts}
+        return tuple(part["id"] for part in parts)
 
 
 def _stems(mentions: Iterable[Mention]) -> frozenset[str]:

@@ -8,7 +8,9 @@ from dataclasses import replace
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
-from langgraph.graph import END, START
+from langchain_core.runnables.config import ensure_config, patch_config
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.constants import CONFIG_KEY_CHECKPOINTER
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import get_runtime
 from langgraph.types import Command, StateSnapshot, StateUpdate
@@ -17,13 +19,10 @@ from pydantic import ValidationError
 from athena_r1.core.configuration import validated
 from athena_r1.core.errors import InputError
 from athena_r1.core.options import RunOptions
+from athena_r1.graph.going_on import going_on, is_paused, may_be_a_note
 from athena_r1.graph.model_choice import ModelChoice
 from athena_r1.nodes import story
 from athena_r1.nodes.edits import understood
-
-_BRANCHES = frozenset({"retrieve", "call_tool", "subagent"})
-# An update as one of these follows LangGraph's own rules: it has a fixed edge, or is no node.
-_LEADS_ON = frozenset({START, END, "begin", "report", "__input__", "__copy__", *_BRANCHES})
 
 
 class Graph(CompiledStateGraph[Any, RunOptions, Any, Any]):
@@ -44,6 +43,8 @@ class Graph(CompiledStateGraph[Any, RunOptions, Any, Any]):
             input = replace(input, update=await self._without_identifiers(input.update, options))
         else:
             input = await self._without_identifiers(input, options)
+        if may_be_a_note(input) and (noted := await self._taken_as_an_edit(input, config)):
+            input, config = None, noted
         parts: Any = super().astream(input, config, context=options, **rest)
         async with aclosing(parts):
             async for part in parts:
@@ -61,7 +62,10 @@ class Graph(CompiledStateGraph[Any, RunOptions, Any, Any]):
         if edit := self._edit_in(config, supersteps):
             with ThreadPoolExecutor(1) as thread:  # the caller's may have a running loop
                 values = thread.submit(asyncio.run, self._without_identifiers(edit.values)).result()
-            supersteps = [[_going_on(edit._replace(values=values), self.get_state(config), config)]]
+            snapshot, saver = self.get_state(config), self._saver(config)
+            saved = saver.get_tuple(snapshot.config) if saver and snapshot.tasks else None
+            edit = edit._replace(values=values)
+            supersteps = [[going_on(edit, snapshot, saved, is_latest=_is_latest(config))]]
         return super().bulk_update_state(config, supersteps)
 
     async def abulk_update_state(
@@ -69,10 +73,31 @@ class Graph(CompiledStateGraph[Any, RunOptions, Any, Any]):
     ) -> RunnableConfig:
         if edit := self._edit_in(config, supersteps):
             values = await self._without_identifiers(edit.values)
-            supersteps = [
-                [_going_on(edit._replace(values=values), await self.aget_state(config), config)]
-            ]
+            snapshot, saver = await self.aget_state(config), self._saver(config)
+            saved = await saver.aget_tuple(snapshot.config) if saver and snapshot.tasks else None
+            edit = edit._replace(values=values)
+            supersteps = [[going_on(edit, snapshot, saved, is_latest=_is_latest(config))]]
         return await super().abulk_update_state(config, supersteps)
+
+    async def _taken_as_an_edit(
+        self, input: Mapping[str, Any], config: RunnableConfig | None
+    ) -> RunnableConfig | None:
+        """Input would drop a paused run. If there is one, the config with which it goes on."""
+        given = ensure_config(config)["configurable"]
+        thread = RunnableConfig(configurable=given)
+        is_top = "thread_id" in given and not given.get("checkpoint_ns")
+        if not (is_top and self._saver(thread) and is_paused(await self.aget_state(thread))):
+            return None
+        values = {name: input[name] for name in ("messages", "patient") if input.get(name)}
+        edited = (await self.aupdate_state(thread, values))["configurable"]
+        if _is_latest(thread):
+            return config or thread
+        return patch_config(config, configurable={"checkpoint_id": edited["checkpoint_id"]})
+
+    def _saver(self, config: RunnableConfig) -> BaseCheckpointSaver[Any] | None:
+        """A server or a parent graph hands its own in."""
+        saver = config.get("configurable", {}).get(CONFIG_KEY_CHECKPOINTER, self.checkpointer)
+        return saver if isinstance(saver, BaseCheckpointSaver) else None
 
     def _edit_in(
         self, config: RunnableConfig, supersteps: Sequence[Sequence[StateUpdate]]
@@ -130,28 +155,5 @@ def _whole(snapshot: StateSnapshot) -> StateSnapshot:
     return snapshot._replace(values=story.whole(snapshot.values))
 
 
-def _going_on(edit: StateUpdate, snapshot: StateSnapshot, config: RunnableConfig) -> StateUpdate:
-    """Our nodes name their successors, so LangGraph alone would end an edited run in silence."""
-    if edit.as_node in _LEADS_ON or not isinstance(edit.values, Mapping | None):
-        return edit
-    values, state = dict(edit.values or {}), snapshot.values
-    is_latest = not config["configurable"].get("checkpoint_id")
-    is_news = bool(values.get("messages") or values.get("patient"))
-    waiting = [task.name for task in snapshot.tasks if task.name != START]
-    # An update drops what its step has done so far, and a call must not be made twice.
-    done = [task for task in snapshot.tasks if is_latest and task.name in _BRANCHES and task.result]
-    if not state.get("question_id") or not waiting:
-        goto = ["begin"] if is_news or waiting else []
-    elif values.get("calls") or (_BRANCHES & {*waiting}):
-        goto = ["dispatch"]
-    elif values.get("draft") or (is_news and "consult" in waiting and state["draft"]):
-        goto = ["finish"]
-    elif is_news and "consult" in waiting and state["to_ask"]:  # it may be the missing fact
-        goto, values = ["think"], {**values, "to_ask": None}
-    else:
-        goto = waiting[:1]
-    commands: Any = [
-        *(Command(update=task.result) for task in done),
-        Command(update=values, goto=goto),
-    ]
-    return StateUpdate(commands, edit.as_node or "dispatch", edit.task_id)
+def _is_latest(config: RunnableConfig) -> bool:
+    return not config["configurable"].get("checkpoint_id")

@@ -23,6 +23,7 @@ from athena_r1.core.settings import Settings
 from athena_r1.core.text import checked_note
 from athena_r1.graph.driver import Driver
 from athena_r1.graph.forks import forked_state
+from athena_r1.graph.going_on import NEW_QUESTION
 from athena_r1.graph.housekeeping import keeping_house
 from athena_r1.graph.journal import until_round
 from athena_r1.graph.records import Record, questions_of
@@ -220,7 +221,8 @@ def _is_long(record: Record, bench: Workbench) -> bool:
 
 
 def _input(record: Record) -> dict[str, Any]:
-    message = {"role": "user", "content": record["question"], "id": record["question_id"]}
+    message: dict[str, Any] = {"role": "user", "content": record["question"], NEW_QUESTION: True}
+    message["id"] = record["question_id"]
     if transcript := record.get("transcript"):
         message["transcript"] = transcript
     return {"messages": [message], "patient": record["patient"]}

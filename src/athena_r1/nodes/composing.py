@@ -12,7 +12,6 @@ from athena_r1.core.blocks import (
     Passages,
     cited_by,
     notice,
-    opening_of,
     passages_in,
     unchecked,
 )
@@ -124,10 +123,10 @@ def compose_answer(
         remarks,
         read.evidence,
         _serious(review),
+        showing.differences_in(documents),
     )
     beside = showing.beside(body.blocks, documents)
     blocks = frame.around([*urgent, *beside])
-    blocks[len(opening_of(blocks)) : len(opening_of(blocks))] = showing.differences_in(documents)
     evidence, findings = list(read.evidence.values()), review.get("findings", [])
     if quoting:
         citing: list[Cell | Claim | Finding] = [*review["cells"], *body.claims, *findings]

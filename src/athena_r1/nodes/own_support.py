@@ -17,7 +17,7 @@ from athena_r1.evidence.statement_search import StatementSearch
 from athena_r1.nodes.claims import check_statements, without_marks
 from athena_r1.nodes.results import result_entry
 
-_CALL = ToolCall(id="labels", name="check", arguments={})
+LABELS_CALL = ToolCall(id="labels", name="check", arguments={})
 
 
 def labels_on_own_support(
@@ -41,7 +41,7 @@ def labels_on_own_support(
     ]
     evidence = [search.evidence[id] for finding in findings for id in finding["evidence"]]
     result = tool_result("ok", "", evidence=evidence, findings=findings, gaps=search.gaps)
-    return [result_entry(_CALL, {**result, "remarks": search.remarks})]
+    return [result_entry(LABELS_CALL, {**result, "remarks": search.remarks})]
 
 
 def _near_own_sources(trace: Sequence[Entry], text: str) -> list[Statement]:

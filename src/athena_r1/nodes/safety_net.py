@@ -17,7 +17,6 @@ from athena_r1.models.quotes.case import Case
 from athena_r1.models.quotes.documents import searches_to_make
 from athena_r1.models.traits import TRAITS
 from athena_r1.nodes.call_tool import case_of, context_of
-from athena_r1.nodes.own_support import labels_on_own_support
 from athena_r1.nodes.own_values import with_own_values
 from athena_r1.nodes.results import as_tool_run, result_entry
 from athena_r1.nodes.state import Draft, State
@@ -25,6 +24,7 @@ from athena_r1.nodes.workbench import Workbench
 from athena_r1.tools.labels.extra_review import MOST_DRUGS
 
 REVIEW_CALL = ToolCall(id="review", name=REVIEW_MEDICINES, arguments={})
+DOCUMENTS_CALL = ToolCall(id="documents", name=SEARCH_DOCUMENTS, arguments={})
 _MOST_PROPOSED = 8
 
 
@@ -73,10 +73,9 @@ async def review_by_code(state: State, draft: Draft, bench: Workbench) -> list[R
         return result_entry(call, with_own_values(result, state["trace"], review_with))
 
     result = await as_tool_run(call, lambda: off_loop(review))
-    searched = await off_loop(labels_on_own_support, state["trace"], draft["text"], bench.labels())
     # Without a patient there is nothing to check, and so no gap either.
     is_void = result["status"] == "bad_arguments" and not result["gaps"]
-    return searched if is_void else [*searched, result]
+    return [] if is_void else [result]
 
 
 def documents_by_code(state: State, draft: Draft, bench: Workbench) -> list[ResultEntry]:
@@ -87,7 +86,8 @@ def documents_by_code(state: State, draft: Draft, bench: Workbench) -> list[Resu
     context = context_of(case_of(trace), bench)
     return [
         result_entry(
-            {**call, "id": "documents"}, toolbox.run(call["name"], call["arguments"], context)
+            {**DOCUMENTS_CALL, "arguments": call["arguments"]},
+            toolbox.run(call["name"], call["arguments"], context),
         )
         for call in searches_to_make(case, trace, [SEARCH_DOCUMENTS], proposed)
     ]

@@ -1,4 +1,4 @@
-"""The run as `messages`, with no text stored twice.
+"""The run as `messages`, which take text over from the trace instead of copying it.
 
 Nodes read and write whole entries. On the way to the checkpointer, a thought's reasoning and a
 result's content move into a message, the rest of a result into `returned`, and the trace keeps a
@@ -19,6 +19,7 @@ from athena_r1.nodes.state import State, Update
 
 UNCHECKED = "Thinking, not checked: "
 _DRAFTED = "A draft is written. It is checked before it is shown."
+_STILL_WAITING = "Your note is heard after the step that still waits for you."
 _REMOVED = "This was removed from the conversation."
 _THOUGHT, _ANSWER = "thought-", "answer-"
 _IN_A_STUB = frozenset({"kind", "call", "notes_heard"})
@@ -34,11 +35,13 @@ def whole(values: Mapping[str, Any]) -> State:
     def filled(entry: Mapping[str, Any]) -> Mapping[str, Any]:
         if "shown_in" not in entry:
             return entry
-        entry = dict(entry)
-        message = messages.get(id := entry.pop("shown_in"))
+        message = messages.get(id := entry["shown_in"])
         if entry["kind"] == "thought":
-            return {**entry, "reasoning": _reasoning_in(message) if message else ""}
-        return {**returned[id], "content": str(message.text) if message else _REMOVED, **entry}
+            full = {**entry, "reasoning": _reasoning_in(message) if message else ""}
+        else:
+            full = {**returned[id], "content": _text_in(message) if message else _REMOVED, **entry}
+        del full["shown_in"]
+        return full
 
     arrivals = [{**one, "result": filled(one["result"])} for one in values.get("arrivals", [])]
     return cast(State, {**values, "trace": [*map(filled, values["trace"])], "arrivals": arrivals})
@@ -90,6 +93,12 @@ def answer_message(state: State, text: str) -> AIMessage:
     record = next((entry["record_key"] for entry in questions if "record_key" in entry), None)
     id = f"{_ANSWER}{_turn_of(state)}-{len(state['trace'])}"
     return AIMessage(text, id=id, response_metadata={"record_key": record} if record else {})
+
+
+def still_waiting(state: State) -> AIMessage:
+    """agent-chat-ui shows a request only under an AI message that is the last."""
+    id = f"{_THOUGHT}{_turn_of(state)}-waiting-{len(state['messages'])}"
+    return AIMessage(_STILL_WAITING, id=id)
 
 
 def note_id(note: NoteEntry, state: State) -> str:
@@ -182,7 +191,12 @@ def _split(result: ResultEntry, call_id: str) -> tuple[dict[str, Any], ToolMessa
 
 def _reasoning_in(message: AnyMessage) -> str:
     kept: str | None = message.additional_kwargs.get("reasoning_content")
-    return str(message.text).removeprefix(UNCHECKED) if kept is None else kept
+    return _text_in(message).removeprefix(UNCHECKED) if kept is None else kept
+
+
+def _text_in(message: AnyMessage) -> str:
+    """`text` copies the content, and each step reads every message."""
+    return message.content if isinstance(message.content, str) else str(message.text)
 
 
 def _latest_calls(messages: Sequence[AnyMessage], turn: str) -> AIMessage | None:

@@ -1,26 +1,33 @@
 """Check the draft against its sources and the drugs against the patient, then give the answer."""
 
-from collections.abc import Sequence
+from collections.abc import Coroutine, Sequence
 from contextlib import suppress
-from typing import Literal
+from typing import Any, Literal
 
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
 from athena_r1.core.blocking import off_loop
 from athena_r1.core.errors import ModelError
+from athena_r1.core.ledger import results_in
 from athena_r1.core.options import OutOfTimeError, RunOptions
 from athena_r1.core.records import ToolCall
-from athena_r1.core.trace import SEARCH_DOCUMENTS, NoticeEntry, ResultEntry
+from athena_r1.core.trace import NoticeEntry, ResultEntry
 from athena_r1.evidence.claims import Checked
 from athena_r1.nodes import budget
 from athena_r1.nodes.composing import compose_answer, is_quoted
 from athena_r1.nodes.edits import is_edited
 from athena_r1.nodes.missing import fact_to_ask_for
 from athena_r1.nodes.outcome import result_of
+from athena_r1.nodes.own_support import LABELS_CALL, labels_on_own_support
 from athena_r1.nodes.results import not_run
 from athena_r1.nodes.runtime import announce, options_of, thread_of
-from athena_r1.nodes.safety_net import REVIEW_CALL, documents_by_code, review_by_code
+from athena_r1.nodes.safety_net import (
+    DOCUMENTS_CALL,
+    REVIEW_CALL,
+    documents_by_code,
+    review_by_code,
+)
 from athena_r1.nodes.state import Draft, State
 from athena_r1.nodes.story import answer_message
 from athena_r1.nodes.workbench import Workbench
@@ -33,8 +40,7 @@ async def verify(state: State, runtime: Runtime[RunOptions], *, bench: Workbench
     assert draft is not None
     if is_edited(state):
         return Command(update={"draft": None}, goto="think")
-    added = await _reviewed(state, draft, options, bench)
-    added += await _in_documents(state, draft, options, bench)
+    added = await _looked_up(state, draft, options, bench)
     if any(result["status"] == "unavailable" for result in added) and options.out_of_time:
         state = {**state, "stop": "time"}
     may_go_on = not (draft.get("reviewed") or budget.reason_to_stop(state, options))
@@ -69,24 +75,32 @@ async def _judged(doubtful: Sequence[Checked], options: RunOptions, bench: Workb
     return True
 
 
-async def _in_documents(
+async def _looked_up(
     state: State, draft: Draft, options: RunOptions, bench: Workbench
 ) -> list[ResultEntry]:
-    if not bench.settings.documents:
-        return []
+    """What code reads by itself, whichever calls were made."""
+    is_checked = options.verify and not is_quoted(draft, bench)  # `quotes` makes its own review
+    added: list[ResultEntry] = []
+    if is_checked:
+        added += await _in_time(REVIEW_CALL, review_by_code(state, draft, bench), options)
+    if bench.settings.documents:
+        searching = off_loop(documents_by_code, state, draft, bench)
+        added += await _in_time(DOCUMENTS_CALL, searching, options)
+    if is_checked and (bench.settings.documents or _has_own_evidence(state)):
+        trace = [*state["trace"], *added]
+        searching = off_loop(labels_on_own_support, trace, draft["text"], bench.labels())
+        added = [*await _in_time(LABELS_CALL, searching, options), *added]
+    return added
+
+
+def _has_own_evidence(state: State) -> bool:
+    return any("own" in item for one in results_in(state["trace"]) for item in one["evidence"])
+
+
+async def _in_time(
+    call: ToolCall, work: Coroutine[Any, Any, list[ResultEntry]], options: RunOptions
+) -> list[ResultEntry]:
     try:
-        return await options.in_time(off_loop(documents_by_code, state, draft, bench))
+        return await options.in_time(work)
     except OutOfTimeError:
-        call = ToolCall(id="documents", name=SEARCH_DOCUMENTS, arguments={})
         return [not_run(call, "the run's time was up")]
-
-
-async def _reviewed(
-    state: State, draft: Draft, options: RunOptions, bench: Workbench
-) -> list[ResultEntry]:
-    if not options.verify or is_quoted(draft, bench):  # `quotes` makes this call itself
-        return []
-    try:
-        return await options.in_time(review_by_code(state, draft, bench))
-    except OutOfTimeError:
-        return [not_run(REVIEW_CALL, "the run's time was up")]

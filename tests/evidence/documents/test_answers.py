@@ -149,7 +149,8 @@ def test_the_labels_answer_stays_and_the_folder_is_followed_as_it_changes(tmp_pa
         plain = agent.answer(CONTINUE)
     with quoting(documents=folder, cache_tool=True) as agent:
         first = agent.answer(CONTINUE)
-        assert (first.bottom_line, first.findings) == (plain.bottom_line, plain.findings)
+        assert first.bottom_line == f"{plain.bottom_line} Your documents differ from the label."
+        assert first.findings == plain.findings
         assert first.blocks[1]["title"] == "Your documents differ from the label"
         [own] = own_blocks(first)
         assert (own["drug"], own["place"]) == ("Your document ward.md", "Metformin")
@@ -207,6 +208,21 @@ def test_they_are_quoted_under_a_model_that_never_looks(protocols):
     with scripted([answer("Ask pharmacy.")], documents=protocols, read_first=False) as (agent, _):
         result = agent.answer("Meropenem dose with CrCl 18?")
     assert own_blocks(result)[0]["rows"] == [["Meropenem", "10–25", "500 mg q12h"]]
+
+
+def test_the_label_overrules_a_document_that_only_the_last_step_found(tmp_path):
+    said = "The maximum dose of metformin is 3000 mg daily."
+    folder_of(tmp_path, {"a.md": f"# Metformin\n{said}"})
+    with scripted([answer(said)] * 2, documents=tmp_path, read_first=False) as (agent, _):
+        result = agent.answer("What is the maximum dose of metformin?")
+    assert [claim["verdict"] for claim in result.claims] == ["contradicted"]
+
+
+def test_a_long_reading_is_announced_once(search, tmp_path, caplog):
+    folder_of(tmp_path, {f"{number}.txt": "Wash hands." for number in range(12)})
+    for _ in range(2):
+        search(tmp_path, CONTINUE)
+    assert [message[:30] for message in caplog.messages] == ["Reading 12 new or changed file"]
 
 
 def test_a_small_model_is_not_shown_what_differs(search, labels, tmp_path):

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from athena_r1.evidence.documents import limits
 from athena_r1.evidence.documents.dates import stated_date
 from athena_r1.evidence.documents.index import Index
+from athena_r1.evidence.documents.limits import UnreadableError
 from athena_r1.evidence.documents.naming import Names
-from athena_r1.evidence.documents.readers import read_file
+from athena_r1.evidence.documents.readers import read_file, unpacking
 from athena_r1.evidence.documents.readers.markup import read_markdown
 from athena_r1.evidence.documents.readers.plain import read_plain
 from athena_r1.evidence.documents.splitting import pieces_of
@@ -251,3 +252,14 @@ def test_indexes_share_one_private_file_and_mend_it(tmp_path, shared_home):
 
     stored.write_bytes(b"no database" * 100)
     assert files_of(tmp_path, shared_home)["a.md"].pieces == 1
+
+
+def test_a_small_pdf_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(unpacking, "MOST_UNPACKED_PDF_BYTES", 2**20)
+    page, path = words(50, 200, "Give 5 mg."), tmp_path / "a.pdf"
+    path.write_bytes(pdf(page, packed=True))
+    assert [one.text for one in read_file(path).elements] == ["Give 5 mg."]
+
+    path.write_bytes(pdf(*[page + " " * 600_000] * 2, packed=True))
+    with pytest.raises(UnreadableError, match="unpacks to over the limit of 1 MB"):
+        read_file(path)

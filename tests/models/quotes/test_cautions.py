@@ -1,5 +1,8 @@
 import pytest
 
+from support.consults import DOSAGE, scripted
+from support.model_server import answer, calls
+
 NOT_IN_LABEL = "Not in this product's label."
 
 
@@ -65,3 +68,18 @@ def test_what_a_lab_value_implies_is_never_taken_for_the_drugs_purpose(agent):
     answer = agent.answer("eplerenone 25 mg daily, K 5.9, continue?").answer
     assert NOT_IN_LABEL not in answer
     assert "5.5 mEq/L" in answer
+
+
+def test_a_calculation_is_not_called_another_label():
+    size = {"weight": 70, "weight_unit": "kg", "height": 170, "height_unit": "cm"}
+    script = [
+        calls(
+            (DOSAGE, {"drug_name": "meropenem"}),
+            ("calculate_body_surface_area", size),
+        ),
+        answer("Ask pharmacy."),
+    ]
+    with scripted(script) as (agent, _):
+        result = agent.answer("Meropenem dose for a man of 70 kg and 170 cm?")
+    assert [item["source"] for item in result.evidence] == ["calculator"]
+    assert result.bottom_line.lower() == "not found. no label was read for meropenem."

@@ -66,10 +66,12 @@ def check_claim(claim: str, passage: str, drug: str, aliases: Aliases | None) ->
 
 
 def of_another(checked: Checked, name: str) -> Checked:
-    """One drug's passages do not support what is said of a name that they lack."""
-    if checked.kind in LOUD or not (checked.verdict == "supported" or checked.excerpt):
-        return replace(checked, excerpt="")
+    """One drug's passages do not settle what is said of a name that they lack."""
+    if checked.verdict == "not_checked":
+        return checked
     reason = f'It may be about "{name}", which no source that was read names.'
+    if checked.kind in LOUD:  # the word may be no drug, so the warning stays
+        return replace(checked, reason=f"{checked.reason} {reason}", excerpt="")
     return Checked.of(checked.statement, Judgement("unsupported", reason))
 
 

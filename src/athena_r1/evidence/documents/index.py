@@ -1,6 +1,7 @@
 """A folder's pieces in a private SQLite file, which is brought up to date before each search."""
 
 import hashlib
+import logging
 import os
 import re
 import sqlite3
@@ -41,6 +42,9 @@ _MOST_FOUND = 600  # pieces for one search
 _OPENING = 1500  # characters in which a document gives its date
 # Left by editors and file managers.
 _LITTER = re.compile(r"(?i)[.~].*|thumbs\.db|desktop\.ini|__MACOSX")
+_FEW_FILES, _FEW_BYTES = 10, 2**20  # which are read before anyone wonders
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,13 @@ class Stored:
     id: int  # in the order of the document
     file: str
     piece: Piece
+
+
+@dataclass(frozen=True)
+class _Seen:
+    path: Path
+    stamp: str  # changes when the file does
+    size: int
 
 
 def stems_in(text: str) -> list[str]:
@@ -101,9 +112,9 @@ class Index:
             )
             return [Stored(id, name, Piece(**orjson.loads(piece))) for id, name, piece in rows]
 
-    def _listing(self) -> tuple[dict[str, tuple[Path, str]], list[File]]:
+    def _listing(self) -> tuple[dict[str, _Seen], list[File]]:
         """Each file with what tells that it has changed, and what could not be listed."""
-        stamps: dict[str, tuple[Path, str]] = {}
+        stamps: dict[str, _Seen] = {}
         passed_over: list[File] = []
 
         def pass_over(path: Path, why: str) -> None:
@@ -130,9 +141,10 @@ class Index:
                     refused(error)
                     continue
                 stamp = f"{seen.st_size} {seen.st_mtime_ns} {seen.st_ctime_ns}"
+                file = _Seen(path, stamp, seen.st_size)
                 if not stat.S_ISREG(seen.st_mode):
                     pass_over(path, "is a link to a folder, or no plain file")
-                elif stamps.setdefault(self._name(path), (path, stamp))[0] != path:
+                elif stamps.setdefault(self._name(path), file) is not file:
                     pass_over(path, "has nearly the name of another file; rename it")
         return stamps, passed_over
 
@@ -140,16 +152,19 @@ class Index:
         name = path.name if path == self.folder else path.relative_to(self.folder).as_posix()
         return "".join(c if c.isprintable() else "\ufffd" for c in name)
 
-    def _refreshed(self, stamps: dict[str, tuple[Path, str]]) -> list[File]:
+    def _refreshed(self, stamps: dict[str, _Seen]) -> list[File]:
         with self._connection() as db:
             db.executescript(_SCHEMA)
             known = dict(db.execute("SELECT name, stamp FROM files"))
             for name in known.keys() - stamps.keys():
                 with db:
                     _forget(db, name)
-            for name, (path, stamp) in stamps.items():
-                if known.get(name) != stamp:
-                    self._read(db, name, path, stamp)
+            new = {name: seen for name, seen in stamps.items() if known.get(name) != seen.stamp}
+            if len(new) > _FEW_FILES or sum(seen.size for seen in new.values()) > _FEW_BYTES:
+                files = f"{len(new):,} new or changed file{'s' * (len(new) > 1)}"
+                _log.warning("Reading %s in %s. This is done once.", files, self.folder)
+            for name, seen in new.items():
+                self._read(db, name, seen.path, seen.stamp)
             rows = db.execute(
                 "SELECT name, date, changed, unread,"
                 " (SELECT count(*) FROM pieces WHERE file = files.id) FROM files ORDER BY name"

@@ -159,8 +159,14 @@ def _unread(case: Case, results: Sequence[ResultEntry], ledger: Ledger) -> Itera
         is_pair = case.is_about_a_pair or unread != case.subjects
         spoken_for = status == "not_found" and is_pair and _pair_is_met(case, ledger)
         if unread and not spoken_for:
-            rest = " What follows is from other labels." if ledger.findings else ""
+            rest = " What follows is from other labels." * _quotes_a_label(ledger)
             yield notice(title, f"No label was read for {', '.join(unread)}.{rest}", names=unread)
+
+
+def _quotes_a_label(ledger: Ledger) -> bool:
+    """As against a calculator, or a tool of the user's."""
+    quoted = (citation.last(finding, ledger.evidence) for finding in ledger.findings)
+    return any(item["drug"] and "own" not in item for item in quoted)
 
 
 def _is_needed(result: ResultEntry, case: Case, ledger: Ledger) -> bool:

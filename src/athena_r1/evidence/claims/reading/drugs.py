@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
+from itertools import zip_longest
 
 from athena_r1.evidence.claims.reading.mark import Mark
 from athena_r1.evidence.claims.reading.terms import is_companion, marks_in
@@ -14,6 +15,8 @@ from athena_r1.evidence.vocabulary.concepts import vocabulary
 
 # Gives a drug's other names: the generic of a brand, the brands of a generic.
 Aliases = Callable[[str], Iterable[str]]
+
+_A_VERB = re.compile(r"[a-z]+(?:[^su\W]s|ed)\b")
 
 
 def is_named(mark: Mark, names: frozenset[str]) -> bool:
@@ -32,12 +35,17 @@ def subject_of(marks: Sequence[Mark], sentence: str, names: frozenset[str]) -> s
 
 def unknown_subject(marks: Sequence[Mark], sentence: str) -> str:
     """A word of no language or terminology that stands where a drug's name would."""
-    if not marks or (first := marks[0]).kind != "word" or first.concept or first.start:
-        return ""
-    rest = sentence[first.end :].lstrip()
-    is_subject = not rest.strip(":") or rest[0] in ":(" or pattern("main_verb").match(rest)
-    is_a_name = is_subject and first.text.isalpha() and first.text.istitle()
-    return first.text if is_a_name and first.text.lower() not in english_words() else ""
+    for mark, after in zip_longest(marks, marks[1:]):
+        if mark.kind != "word" or mark.concept or not mark.text.isalpha():
+            continue
+        rest = sentence[mark.end :].lstrip()
+        is_dosed = after is not None and after.kind == "dose" and rest.startswith(after.text)
+        acts = pattern("main_verb").match(rest) or _A_VERB.match(rest)
+        opens = not mark.start and mark.text.istitle()
+        is_a_name = (is_dosed and rest[0].isdigit()) or (opens and (acts or rest[:1] in ":("))
+        if is_a_name and mark.text.lower() not in english_words():
+            return mark.text
+    return ""
 
 
 def drugs_in(marks: Sequence[Mark], names: frozenset[str]) -> frozenset[str]:

@@ -45,6 +45,8 @@ def read_pdf(data: bytes) -> Content:
     from pdfminer.pdfdocument import PDFEncryptionError
     from pdfplumber.utils.exceptions import PdfminerException
 
+    from athena_r1.evidence.documents.readers.unpacking import check_unpacked_size
+
     logging.getLogger("pdfminer").setLevel(logging.ERROR)  # it warns of every unusual font
     try:
         pdf = pdfplumber.open(io.BytesIO(data))
@@ -56,6 +58,7 @@ def read_pdf(data: bytes) -> Content:
     flawed: dict[str, list[int]] = {}
     characters = 0
     with pdf:
+        check_unpacked_size(pdf.doc)
         if len(pdf.pages) > MOST_PAGES:
             raise UnreadableError(f"is over the limit of {MOST_PAGES} pages")
         for page in pdf.pages:
