@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from athena_r1.research.cohort.concepts import Expanded
+from athena_r1.research.cohort.concepts import ExpandedSet
 from athena_r1.research.cohort.covariates import Mask, Numbers, Term
 from athena_r1.research.cohort.disclosure import Disclosure
 from athena_r1.research.cohort.estimation import EVENTS_PER_TERM
@@ -38,11 +38,12 @@ def follow_up_warnings(patients: Patients, study: Study, disclosure: Disclosure)
         )
 
 
-def switch_warnings(patients: Patients, disclosure: Disclosure) -> Iterator[str]:
+def switch_warnings(patients: Patients, cohort: Patients, disclosure: Disclosure) -> Iterator[str]:
+    """The share of the unexposed is the whole cohort's, so that all outcomes share one warning."""
     if patients.against_unexposed:
         if patients.censored.any():
             yield (
-                f"{_share(patients.censored[~patients.exposed], disclosure)} of the unexposed "
+                f"{_share(cohort.censored[~cohort.exposed], disclosure)} of the unexposed "
                 "start the drug during follow-up, which ends it. The rest are weighted to stand "
                 "for them, so the odds ratios do not follow from the counts. That holds only if "
                 "nothing but the covariates links starting the drug to the outcome."
@@ -95,7 +96,7 @@ def balance_warnings(patients: Patients, disclosure: Disclosure) -> Iterator[str
         yield f"The arms differ so much that adjustment may not suffice: {'; '.join(apart)}."
 
 
-def overlap_warnings(comparison: Comparison, sets: Mapping[str, Expanded]) -> Iterator[str]:
+def overlap_warnings(comparison: Comparison, sets: Mapping[str, ExpandedSet]) -> Iterator[str]:
     for role, outcome in comparison.analyses():
         own = sets[outcome.name]
         for name in comparison.profile:
@@ -116,12 +117,12 @@ def control_warnings(results: Sequence[Result]) -> Iterator[str]:
             name = f"The {kind} control {control.outcome}"
             if control.interval is None:
                 yield f"{name} gave no estimate, so it checks nothing."
-            elif kind == "negative" and not control.interval[0] <= 1 <= control.interval[1]:
+            elif control.is_failed_control and kind == "negative":
                 yield (
                     f"{name} FAILED: its interval excludes 1. That happens by chance once in 20; "
                     "otherwise bias remains in these estimates."
                 )
-            elif kind == "positive" and control.interval[0] <= 1:
+            elif control.is_failed_control:
                 yield f"{name} FAILED: its known effect did not show, so others may be missed too."
 
 
