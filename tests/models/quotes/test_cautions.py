@@ -70,7 +70,7 @@ def test_what_a_lab_value_implies_is_never_taken_for_the_drugs_purpose(agent):
     assert "5.5 mEq/L" in answer
 
 
-def test_a_calculation_is_not_called_another_label():
+def test_an_unread_label_is_told_in_any_capitals_and_a_calculation_is_no_other_label():
     size = {"weight": 70, "weight_unit": "kg", "height": 170, "height_unit": "cm"}
     script = [
         calls(

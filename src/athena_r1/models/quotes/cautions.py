@@ -114,7 +114,7 @@ def _other_product(case: Case, results: Sequence[ResultEntry], ledger: Ledger) -
     lacks = [
         gap["what"]
         for result in results
-        if result["status"] == "ok" and _drug_of(result) in case.subjects
+        if result["status"] == "ok" and _is_on_a_subject(result, case)
         for gap in result["gaps"]
         if gap["why"] == "not_found"
     ]
@@ -154,7 +154,7 @@ def _unread(case: Case, results: Sequence[ResultEntry], ledger: Ledger) -> Itera
         yield LEFT_OPEN
     for status, title in _WHY_UNREAD.items():
         failed = {_drug_of(result) for result in results if _outcome(result) == status}
-        unread = [drug for drug in case.subjects if drug in failed]
+        unread = [drug for drug in case.subjects if drug.casefold() in failed]
         # Where it asks about two drugs together, one's label may speak for both.
         is_pair = case.is_about_a_pair or unread != case.subjects
         spoken_for = status == "not_found" and is_pair and _pair_is_met(case, ledger)
@@ -170,7 +170,11 @@ def _quotes_a_label(ledger: Ledger) -> bool:
 
 
 def _is_needed(result: ResultEntry, case: Case, ledger: Ledger) -> bool:
-    return _drug_of(result) in case.subjects or not ledger.evidence
+    return _is_on_a_subject(result, case) or not ledger.evidence
+
+
+def _is_on_a_subject(result: ResultEntry, case: Case) -> bool:
+    return _drug_of(result) in map(str.casefold, case.subjects)
 
 
 def _outcome(result: ResultEntry) -> str:
@@ -267,4 +271,5 @@ def _words(finding: Extract, ledger: Ledger) -> str:
 
 
 def _drug_of(result: ResultEntry) -> str:
-    return str(result["call"]["arguments"].get("drug_name"))  # a model may give any JSON
+    """A model may give any JSON, and need not keep the question's capitals."""
+    return str(result["call"]["arguments"].get("drug_name")).casefold()
