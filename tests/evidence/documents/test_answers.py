@@ -211,10 +211,10 @@ def test_they_are_quoted_under_a_model_that_never_looks(protocols):
 
 
 def test_the_label_overrules_a_document_that_only_the_last_step_found(tmp_path):
-    said = "The maximum dose of metformin is 3000 mg daily."
-    folder_of(tmp_path, {"a.md": f"# Metformin\n{said}"})
+    said = "Metformin is contraindicated below an eGFR of 20."
+    folder_of(tmp_path, {"a.md": f"# Ward\n{said}"})
     with scripted([answer(said)] * 2, documents=tmp_path, read_first=False) as (agent, _):
-        result = agent.answer("What is the maximum dose of metformin?")
+        result = agent.answer("When is metformin contraindicated?")
     assert [claim["verdict"] for claim in result.claims] == ["contradicted"]
 
 

@@ -106,7 +106,7 @@ def deciding(assertion: Assertion, label: Nearest | None, own: Nearest | None) -
 
 def _opposes(label: Fit, assertion: Assertion) -> bool:
     """A dose that the label does not give is opposed by less than other words are."""
-    if label.bans or any(fault.denies for fault in label.faults):
+    if label.verdict == "contradicted" or label.bans or any(fault.denies for fault in label.faults):
         return True
     if assertion.stated("dose"):
         return not label.may_be_judged
