@@ -1,3 +1,4 @@
+import gc
 import os
 import socket
 import uuid
@@ -13,7 +14,16 @@ from support.shared import SAMPLE_LABELS, absent, require, require_module
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
 
+# Each core has a worker, so the threads of NumPy and torch would only spin.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 PRODUCT_VARIABLES = ("ATHENA_", "AZURE_", "TOOLUNIVERSE_", "VLLM_URL", "FDA_API_KEY", "INFER_")
+
+
+def pytest_collection_finish():
+    """The collector would otherwise scan every module and label, thousands of times."""
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 100)
 
 
 @pytest.fixture(scope="session")

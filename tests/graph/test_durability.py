@@ -88,6 +88,7 @@ def comparable(result):
 
 
 def test_a_run_with_children_survives_twenty_kills(database, doomed, monkeypatch, shared_home):
+    """Ten on each database. benchmarks/kills.py makes 200."""
     ran_again, run = [], Toolbox.run
     monkeypatch.setattr(
         Toolbox,
@@ -121,7 +122,8 @@ def test_a_run_with_children_survives_twenty_kills(database, doomed, monkeypatch
                 1000,
             )
 
-            for moment in random.Random(4).sample(moments, 20):
+            fatal = random.Random(4).sample(moments, 20)
+            for moment in fatal[10:] if "://" in database else fatal[:10]:
                 start(agent, thread_id := f"killed-at-{moment}")
                 saved = [
                     what for kind, what in doomed(settings, thread_id, moment) if kind == "saved"

@@ -93,15 +93,18 @@ def test_a_draft_that_runs_out_of_time_is_withdrawn_within_its_round(page, serve
 
 def test_each_branch_writes_in_its_own_column(page, model):
     holds = {drug: Hold(drug) for drug in ("metformin", "lisinopril")}
+    last = Hold(START)
     model.script = by_agent(
-        [calls(*delegations(*holds)), answer(RIGHT)],
-        lambda task: [answer(f"Read {task} to the end.", hold=holds[task])],
+        [calls(*delegations(*holds)), answer(RIGHT, hold=last)],
+        lambda task: [dosage(task), answer(f"Read {task} to the end.", hold=holds[task])],
     )
     ask(page, REGIMEN)
 
     for drug, hold in holds.items():
         expect(draft(page.locator(".branch", has_text=drug))).to_have_text(f"Read {drug}")
         hold.release()
+    expect(draft(page)).to_have_text([START])
+    last.release()
     expect(page.locator(".answer")).to_be_visible()
     expect(page.locator(".writing, .withdrawn")).to_have_count(0)
 

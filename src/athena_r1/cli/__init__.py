@@ -3,7 +3,8 @@
 import gc
 import os
 import sys
-from typing import Annotated, NoReturn
+from functools import cache
+from typing import Annotated, Any, NoReturn
 
 import typer
 
@@ -59,10 +60,15 @@ command(app)(info)
 command(app)(version)
 
 
+@cache
+def _parser() -> Any:
+    return typer.main.get_command(app)
+
+
 def run() -> int:
     """Carry out the command in `sys.argv`, and give its exit status."""
     try:
-        return typer.main.get_command(app).main(prog_name="athena-r1", standalone_mode=False) or 0
+        return _parser().main(prog_name="athena-r1", standalone_mode=False) or 0
     except typer.TyperException as error:
         message = error.format_message().rstrip(".")
         out = Output(as_json="--json" in sys.argv, command=next(iter(sys.argv[1:]), None))

@@ -130,7 +130,7 @@ def test_yes_is_read_from_the_probabilities_of_one_token(model):
 
 def test_a_callback_handler_counts_its_tokens(model):
     async def ask():
-        reasoner = EmbeddedReasoner(Settings(backend="embedded", model=model), lambda text: [])
+        reasoner = EmbeddedReasoner(Settings(backend="embedded", model=str(model)), lambda _: [])
         with get_usage_metadata_callback() as handler:
             reply = await reasoner.reply("Reply with OK.", Sampling(max_new_tokens=1))
         await reasoner.aclose()

@@ -24,7 +24,7 @@ from support.shared import SAMPLE_LABELS, require
         ("biktarvy + Mylanta (magnesium antacid), how far apart", "2 hours before", "Silent"),
         ("What is NDC 62135-680-60?", "etformin", "No drug"),
         ("Can metformin be continued with an eGFR of 38?", "continuing therapy", "Avoid"),
-        ("I took 40 tablets of metformin an hour ago", "Overdose of metformin", "restart"),
+        ("I took 40 tablets of metformin an hour ago", "dialyzable", "restart"),
     ],
 )
 def test_it_holds_the_deciding_words_and_not_their_neighbours(agent, question, held, absent):

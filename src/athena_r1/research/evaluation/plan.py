@@ -74,7 +74,7 @@ def configure(
     `begun` is the recipe of the run that this one goes on with.
     """
     given = {name: value for name, value in flags.items() if value is not None}
-    for_settings = {name: given.pop(name) for name in given.keys() & Settings.model_fields.keys()}
+    for_settings = {name: given.pop(name) for name in given.keys() - Plan.model_fields.keys()}
     paper = given.get("paper")
     if given.get("tools") is False:
         if given.get("verify"):
