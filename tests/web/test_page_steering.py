@@ -3,7 +3,7 @@
 import pytest
 
 from support.consults import QUESTION, by_agent, dosage, rounds_in
-from support.model_server import answer, shown
+from support.model_server import answer, calls, shown
 from support.page import PHONE, Gate, ask, expect, press, reaches, type_in, window
 
 pytestmark = pytest.mark.xdist_group("page")
@@ -136,3 +136,51 @@ def test_the_patient_stands_at_a_question_and_a_follow_up_and_a_fork_keeps_its_o
     expect(fork.locator(".comparison .answer").first).to_contain_text(RIGHT)
     send(fork, "With food?", "Follow-up question")
     expect(fork.locator("#earlier .comparison .answer")).to_have_count(2)
+
+
+def test_a_window_says_when_its_consult_was_changed_or_deleted_elsewhere(page, model):
+    model.script = by_agent([dosage(), answer(RIGHT)])
+    ask(page, "What dose of metformin for a 72-year-old woman?")
+    other = window(page)
+    reaches(other, "Waiting for you")
+
+    def is_told(words):
+        other.evaluate("dispatchEvent(new Event('focus'))")  # headless windows never lose it
+        expect(other.locator("#outdated")).to_contain_text(words)
+        expect(other.locator("#outdated")).to_be_in_viewport()
+
+    send(page, "She has gout.")
+    is_told("out of date")
+    press(other, "Show the latest")
+    expect(fact(other, "gout")).to_be_visible()
+    expect(page.locator("#outdated")).to_be_empty()
+
+    other.set_viewport_size(PHONE)
+    type_in(page.locator("#reply"), "25")
+    page.keyboard.press("Enter")
+    reaches(page, "Answered")
+    is_told("out of date")
+    expect(other.locator("#reply")).to_be_visible()
+    press(other, "Show the latest")
+    expect(other.locator(".answer .finding.serious")).to_contain_text("eGFR 25")
+    expect(other.locator("#outdated")).to_be_empty()
+
+    press(page, "Past consults")
+    current = page.locator(".history li:has([aria-current])")
+    press(current, "Delete")
+    press(current, "Delete for good")
+    expect(page.locator("#start")).to_be_visible()
+    is_told("has been deleted")
+
+
+def test_a_whole_step_is_decided_at_once_and_an_unknown_name_is_not_an_empty_section(page, model):
+    both = calls(*(("FDA_get_contraindications_by_drug_name", {"drug_name": d}) for d in "XY"))
+    model.script = by_agent([both, dosage("zorblatin"), answer(RIGHT)])
+    ask(page, QUESTION, "Review each step")
+    press(page, "Reject all")
+    expect(page.get_by_role("radio", name="Reject", checked=True)).to_have_count(2)
+    press(page, "Continue")
+    expect(page.locator(".action p")).to_contain_text(["zorblatin"])
+    press(page, "Continue")
+    states = ["Rejected by you", "Rejected by you", "Name not found"]
+    expect(page.locator(".call .state")).to_contain_text(states)

@@ -33,6 +33,17 @@ export class Events {
     Object.assign(this, { id, onEvent, onConnection });
   }
 
+  /** Whether there is an event that `follow` has not had. It never asks for a key. */
+  async hasNews() {
+    const leaving = new AbortController();
+    const headers = { "Last-Event-ID": this.#lastId ?? 0, ...authorization() };
+    const response = await fetch(route(this.id, "events"), { headers, signal: leaving.signal });
+    if (!response.ok) throw Object.assign(new Error(response.statusText), { status: response.status });
+    const { value: first } = await messages(response).next();
+    leaving.abort();
+    return Boolean(first?.id);
+  }
+
   /** Returns once the thread is no longer running. A stream that is cut is opened again. */
   async follow() {
     for (;;) {

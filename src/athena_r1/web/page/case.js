@@ -30,6 +30,12 @@ export class Case {
     return (this.#loading = this.#loading.then(load));
   }
 
+  async hasNewNotes() {
+    const { notes } = await get(route(this.threadId, "case"));
+    await this.#loading; // this window's own note is no news
+    return notes.length > this.#notes.length;
+  }
+
   hear(key) {
     this.#heard.add(key);
     if (this.#notes.some((note) => note.key === key)) this.#drawNotes();

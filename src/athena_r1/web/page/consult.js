@@ -6,6 +6,7 @@ import { coverageGrid } from "./coverage.js";
 import { $, announce, attempt, button, fill, h } from "./dom.js";
 import { showFork } from "./fork.js";
 import { Notes } from "./notes.js";
+import { Outdated } from "./outdated.js";
 import { pendingCard } from "./pending.js";
 import { saveRecord, showReport } from "./report.js";
 import { REJECTED, STATUSES, badge } from "./terms.js";
@@ -55,6 +56,8 @@ class Consult {
     };
     this.case = new Case(id, catchUp);
     this.notes = new Notes(id, () => this.case.refresh(), catchUp);
+    const hasChanged = async () => (await this.events.hasNews()) || (!isFinished(this.#status) && this.case.hasNewNotes());
+    this.outdated = new Outdated(hasChanged, catchUp);
     this.events = new Events(id, (event) => this.#hear(event), (connected) => {
       if (connected) this.#trace.rewind();
       fill($("thread-alert"), !connected && "The connection to the server was lost. Trying again…");
@@ -66,11 +69,13 @@ class Consult {
     this.#mayHaveMoved = true;
     if (this.#isFollowing) return;
     this.#isFollowing = true;
+    this.outdated.stop();
     try {
       while (this.#mayHaveMoved) {
         this.#mayHaveMoved = false;
         await this.#showStopped(await this.#untilStopped());
       }
+      this.outdated.start();
     } catch (error) {
       fill($("thread-alert"), `${error.message} `, button("Try again", () => location.reload(), "cite"));
       $("trace").hidden = !$("rounds").firstChild;

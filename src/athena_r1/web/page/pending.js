@@ -49,9 +49,10 @@ function question({ pending }, drafts, sending) {
 function review(result, drafts) {
   const requests = result.pending.action_requests;
   const actions = requests.map((request, index) => action(request, result, `${drafts}${index}`));
+  const forAll = (type) => button(`${CHOICES[type]} all`, () => actions.forEach(({ pick }) => pick(type)), "cite");
   return {
     title: requests[0].name === FINAL_ANSWER ? "Review the answer" : "Review the next step",
-    fields: actions.map(({ element }) => element),
+    fields: [actions.length > 1 && h("p.row", forAll("approve"), forAll("reject")), actions.map(({ element }) => element)],
     body: () => ({ decisions: actions.map(({ decision }) => decision()) }),
     buttons: h("button.primary", "Continue"),
   };
@@ -75,9 +76,9 @@ function action({ name, args, description }, result, key) {
   choose(recall(`${key} choice`) ?? "approve");
 
   const title = isAnswer ? "The answer" : name === "CallAgent" ? "Start a branch" : toolTitle(name);
-  const given = Object.entries(args).map(([field, value]) => `${words(field)}: ${shown(value)}`).join(" · ");
+  const given = Object.entries(args).map(([field, value]) => `${words(field)}: ${[value].flat().map(shown).join(", ")}`).join(" · ");
   const choices = Object.entries(CHOICES).map(([type, label]) =>
-    h("label", h("input", { type: "radio", name: key, checked: type === chosen, onchange: () => choose(type) }), label),
+    h("label", h("input", { type: "radio", name: key, value: type, checked: type === chosen, onchange: () => choose(type) }), label),
   );
   const element = h(
     "div.action",
@@ -93,7 +94,11 @@ function action({ name, args, description }, result, key) {
     if (chosen === "approve") return { type: chosen };
     return { type: chosen, edited_action: { name, args: Object.fromEntries(editors.map(({ read }) => read())) } };
   };
-  return { element, decision };
+  const pick = (type) => {
+    element.querySelector(`[value=${type}]`).checked = true;
+    choose(type);
+  };
+  return { element, decision, pick };
 }
 
 // CallAgent's published name for a branch's task is "solution".

@@ -52,7 +52,12 @@ export const STATUSES = {
 
 export const REJECTED = term("⊘", "Rejected by you", "open.nothing", "It was left out, so this is still open.");
 
-export const OUTCOMES = { ...NOTHING, bad_arguments: term("!", "Not run", "warn") };
+export const OUTCOMES = {
+  ...NOTHING,
+  // Beside "Contraindications", a bare "Not found" would say that there are none.
+  not_found: { ...NOTHING.not_found, label: "Name not found" },
+  bad_arguments: term("!", "Not run", "warn"),
+};
 
 export function badge({ sign, label, tone }, text = label) {
   return h(`span.badge.${tone}`, h("span.sign", { "aria-hidden": "true" }, sign), text);
