@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from athena_r1.evidence.documents import limits
-from athena_r1.evidence.documents.dates import stated_date
+from athena_r1.evidence.documents.dates import stated_date, stated_standing
 from athena_r1.evidence.documents.index import Index
 from athena_r1.evidence.documents.limits import UnreadableError
 from athena_r1.evidence.documents.naming import Names
@@ -197,12 +197,38 @@ def test_no_dose_is_lost_whatever_stands_around_it(shared_home, before, dose, af
     [
         ("Next review: March 2028 | Effective date: 1 March 2026", "effective 1 March 2026"),
         ("Approved by the committee on January 12, 2026", "approved January 12, 2026"),
+        ("Approved by P&T 12 Jan 2026", "approved 12 Jan 2026"),
+        ("Approved by the committee, next review March 2028", ""),
+        ("Approved by P&T (expires March 2028)", ""),
         ("Revised 03/2021. Revised 01/02/2024. Issued 2019-05-01", "revised 01/02/2024"),
         ("Review date: 2028-03-01. Expiry date: 2029-01-01", ""),
     ],
 )
 def test_the_date_says_which_date_it_is(text, date):
     assert stated_date(text) == date
+
+
+@pytest.mark.parametrize(
+    ("title", "standing"),
+    [
+        ("Statins (draft)", "marked draft"),
+        ("Statins\nStatus: Superseded by version 4", "marked superseded"),
+        ("Withdrawn drugs", ""),
+        ("Formulary\nRanitidine | Withdrawn", ""),
+    ],
+)
+def test_a_title_may_say_that_a_document_is_not_in_force(title, standing):
+    assert stated_standing("", f"{title}\nGive 20 mg.") == standing
+
+
+def test_a_draft_is_known_by_its_header(tmp_path, shared_home):
+    def fill(document):
+        document.sections[0].header.paragraphs[0].text = "Pharmacy DRAFT, issued 2026-01-12"
+        in_word(document)
+
+    (tmp_path / "a.docx").write_bytes(word(fill))
+    with Index(tmp_path, shared_home).up_to_date() as [file]:
+        assert file.date == "marked draft, issued 2026-01-12"
 
 
 def test_each_file_that_cannot_be_read_is_named_with_its_cause(tmp_path, shared_home):

@@ -209,6 +209,11 @@ def test_large_numbers_numbers_in_quotes_and_nulls_are_passed():
         SystemExit(KEY),
         f"Error: {KEY} was refused",
         {"error": KEY, "results": []},
+        {"success": False, "results": [], "message": KEY},
+        {"status_code": 500, "detail": KEY},
+        {"resourceType": "OperationOutcome", "issue": [{"severity": "error", "diagnostics": KEY}]},
+        f"Failed to connect to {KEY}",
+        f"Request timed out: {KEY}",
         ToolMessage(KEY, tool_call_id="1", status="error"),
         Command(update={"trace": [KEY]}),
     ],
@@ -219,6 +224,13 @@ def test_a_failure_is_a_gap_without_its_words(failure, caplog):
     assert (result["status"], result["evidence"]) == ("unavailable", [])
     assert [gap["why"] for gap in result["gaps"]] == ["unavailable"]
     assert KEY not in json.dumps(result) + caplog.text
+
+
+@pytest.mark.parametrize(
+    "data", ["Failed to respond to metformin.", "Unable to swallow.", {"status": "failed"}]
+)
+def test_a_record_of_something_that_failed_is_data(data):
+    assert giving(data)["status"] == "ok"
 
 
 def test_a_reply_that_the_tool_cannot_parse_is_no_mistake_of_the_models():

@@ -1,4 +1,7 @@
-"""The date that a document gives itself. It is kept as written, since 01/02 has two readings."""
+"""The date that a document gives itself. It is kept as written, since 01/02 has two readings.
+
+So is any mark by which it says that it is not in force.
+"""
 
 import re
 
@@ -18,7 +21,23 @@ _KINDS = {
     "reviewed": r"reviewed|last review",
     "dated": r"(?:^|(?<=\|) ?)date|dated",
 }
-_BETWEEN = r"(?: (?:date|on|from|as of)\b| by [^\d.|\n]{1,60}?(?: on|,))?[\s:|\"']{1,6}"
+_BY_WHOM = r" by (?:[^\d.|\n]{1,60}?(?: on|,)|(?:(?!next|review|expir|until|due)[a-z& ]){1,60}?)"
+_BETWEEN = rf"(?: (?:date|on|from|as of)\b|{_BY_WHOM})?[\s:|\"']{{1,6}}"
+_NOT_IN_FORCE = r"draft|superseded|withdrawn|retired|obsolete|archived|expired"
+# It stands alone, unlike the same word in "Withdrawn drugs".
+_A_MARK = re.compile(
+    rf"(?im)(?:^|\bstatus[ :|]+|[(\[]|\s[-\u2013\u2014] )[ \"']*({_NOT_IN_FORCE})"
+    r"(?= *(?:$|[-\u2013\u2014,.:|)\]\"']|(?:by|on|for|copy|version|v?\d+)\b))"
+)
+_A_STAMP = re.compile(rf"\b({_NOT_IN_FORCE.upper()})\b")
+_TITLE = 200  # characters
+
+
+def stated_standing(margins: str, text: str) -> str:
+    """ "marked draft", by a header, a footer or the first lines; else empty."""
+    title = text[:_TITLE].rpartition("\n")[0]
+    found = _A_STAMP.search(margins) or _A_MARK.search(f"{margins}\n{title}")
+    return f"marked {found[1].lower()}" if found else ""
 
 
 def stated_date(text: str) -> str:

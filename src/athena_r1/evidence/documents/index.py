@@ -17,7 +17,7 @@ from filelock import FileLock
 
 from athena_r1.core.errors import InputError, SourceUnavailableError
 from athena_r1.core.files import private_file
-from athena_r1.evidence.documents.dates import stated_date
+from athena_r1.evidence.documents.dates import stated_date, stated_standing
 from athena_r1.evidence.documents.limits import MOST_FILES, UnreadableError
 from athena_r1.evidence.documents.naming import Names, classes_of
 from athena_r1.evidence.documents.piece import Piece
@@ -27,7 +27,7 @@ from athena_r1.evidence.ranking.wording import stems_of
 from athena_r1.evidence.vocabulary.words import fold
 
 # Raise it when the schema changes, or the way in which files are read or split.
-FORMAT = 2
+FORMAT = 3
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (
     id INTEGER PRIMARY KEY, name TEXT UNIQUE, stamp TEXT, date TEXT, changed TEXT, unread TEXT
@@ -187,6 +187,8 @@ class Index:
             texts = (render(e.text) if e.kind == "table" else e.text for e in content.elements)
             text = "\n".join(texts)
             stated = tidy(stated_date(f"{content.margins}\n{text[:_OPENING]}\n{text[-500:]}"))
+            if standing := stated_standing(content.margins, text):
+                stated = f"{standing}, {stated or f'file last changed {changed}'}"
         except UnreadableError as error:
             unread = [str(error)]
         except OSError as error:

@@ -17,6 +17,7 @@ from athena_r1.evidence.vocabulary.class_names import class_mentions
 from athena_r1.models.quotes.method import COMPARING, asks_for, beyond_quoting, relation_need
 
 FindMentions = Callable[[str], list[Mention]]
+_Slips = dict[frozenset[str], frozenset[str]]  # the ingredients that were named, and those meant
 
 _BROAD = ("interaction", "contraindication", "general")
 _MEMBERS_READ = 3
@@ -24,6 +25,8 @@ _CAUSED = re.compile(
     r"(?i)\b(?:caus(?:es?|ing)|lists?|explains?) (?:(?:his|her|my|the|this|an?) )?"
     r"(?!(?:it|this|that|of)\b)([a-z][a-z -]{2,40}?)(?= in\b| and\b| as\b|\s*[?.,;]|\s*$)"
 )
+_A_SLIP = re.compile(r"(?i)\b(?:I meant|wrong (?:drug|med\w*)|typo)\W*(?:(?:it'?s|it is) )?$")
+_IN_PLACE_OF = re.compile(r"(?i)\W*(?:and )?(?:not|instead of|rather than) ")
 _NDC = re.compile(r"(?i)\bNDC\W{0,3}\d[\d-]{6,11}\d")
 _QUESTION = re.compile(r"(?:[^.;?!\n]|\.(?=\d))+\??")
 
@@ -49,7 +52,9 @@ class Case:
         assert entry["kind"] == "question"
         question, task, said = entry.get("asked", entry["text"]), entry.get("task"), said_in(trace)
         patient = patient_in(trace, find_mentions)
+        slips = _slips(turn, question, find_mentions)
         mentions = _in_play(said, find_mentions(said), patient)
+        mentions = [one for one in mentions if ingredients(one.text) not in slips]
         drugs = _distinct([*(mention.text for mention in mentions), *_on_record(patient)])
         drugs = drugs or _NDC.findall(question)
         named = _distinct([mention.text for mention in find_mentions(task or question)])
@@ -57,7 +62,7 @@ class Case:
         if task:
             subjects = named or drugs
         else:
-            subjects = drugs if is_review else _subjects(trace, drugs, find_mentions)
+            subjects = drugs if is_review else _subjects(trace, drugs, slips, find_mentions)
         wants_list = not drugs and asks_for("list", question)
         if not (drugs or wants_list):
             subjects = _members(turn)
@@ -153,6 +158,26 @@ def _in_play(text: str, mentions: Sequence[Mention], patient: Patient) -> list[M
     ] or list(mentions)
 
 
+def _slips(turn: Sequence[Entry], question: str, find_mentions: FindMentions) -> _Slips:
+    """From notes such as "I meant X, not Y". Y may go unsaid if the question has no other drug."""
+    slips: _Slips = {}
+    for text in (note["text"] for note in notes_in(turn)):
+        named = find_mentions(text)
+        if not (named and _A_SLIP.search(text[: named[0].start])):
+            continue
+        meant, *others = named
+        if others and not _IN_PLACE_OF.fullmatch(text, meant.end, others[0].start):
+            continue
+        mistaken = {ingredients(one.text) for one in others[:1] or find_mentions(question)}
+        if len(mistaken) == 1:
+            wrong, right = mistaken.pop(), ingredients(meant.text)
+            is_added = not others and re.search(r"(?i)\b(?:too|also|as well)\b", text)
+            if not is_added:
+                slips = {a: right if b == wrong else b for a, b in slips.items()} | {wrong: right}
+                slips.pop(right, None)
+    return slips
+
+
 def _on_record(patient: Patient) -> list[str]:
     return [
         m["name"]
@@ -178,7 +203,9 @@ def _is_review(
     return asks_for("review", question) and (len(drugs) > 1 or not named)
 
 
-def _subjects(trace: Sequence[Entry], drugs: list[str], find_mentions: FindMentions) -> list[str]:
+def _subjects(
+    trace: Sequence[Entry], drugs: list[str], slips: _Slips, find_mentions: FindMentions
+) -> list[str]:
     """The drugs of the latest question that names any: of its asking sentence, if that has some."""
     questions = [e.get("asked", e["text"]) for e in reversed(trace) if e["kind"] == "question"]
     if questions[1:] and _is_news_of_the_patient(questions[0], find_mentions):
@@ -187,6 +214,7 @@ def _subjects(trace: Sequence[Entry], drugs: list[str], find_mentions: FindMenti
         named = {ingredients(mention.text) for mention in find_mentions(text)}
         # The vocabulary knows nicknames, such as "dig", that are no product's name.
         named |= {ingredients(drug.name) for drug in keywords_in(text) if drug.kind == "drug"}
+        named = {slips.get(drug, drug) for drug in named}
         if subjects := [drug for drug in drugs if ingredients(drug) in named]:
             return subjects
     return drugs

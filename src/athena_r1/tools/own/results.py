@@ -30,7 +30,13 @@ _SCORE = 0.6  # below the passages that decide a question
 _NO_DATA: tuple[Any, ...] = (None, "", [], {})
 _BLOCKS = ("text", "image", "image_url", "audio", "video", "file")
 # How tools that catch their errors report them.
-_AN_ERROR = re.compile(r"\s*(?:(?i:\w*(?:error|exception))(?:[:(]| \w+ing\b)|Traceback \()")
+_AN_ERROR = re.compile(
+    r"\s*(?:(?i:\w*(?:error|exception))(?:[:(]| \w+ing\b)|Traceback \("
+    r"|(?i:an? (?:\w+ )?error (?:has )?occurred|HTTP (?!404)[45]\d\d\b"
+    r"|(?:failed|unable|could not)(?: to)? (?:connect|reach|fetch|retrieve|query|authenticate)\b"
+    r"|(?:request|connection|query|look-?up) (?:failed|refused|timed out)))"
+)
+_NOT_FOUND = 404  # an answer, which is passed on as data
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
 
 
@@ -102,10 +108,24 @@ def _data(part: Any) -> Any:
 
 def _is_an_error(part: Any) -> bool:
     if isinstance(part, dict):
-        return bool(part.get("error") or part.get("errors") or part.get("status") == "error")
+        return _reports_an_error(part)
     if isinstance(part, str):
         return bool(_AN_ERROR.match(part[:200]))
     return isinstance(part, Exception) or (isinstance(part, ToolMessage) and part.status == "error")
+
+
+def _reports_an_error(fields: dict[str, Any]) -> bool:
+    if fields.get("resourceType") == "OperationOutcome":  # FHIR's
+        issues = _objects(fields.get("issue"))
+        return any(issue.get("severity") in ("error", "fatal") for issue in issues)
+    # A bare number under "status" or "code" may be the record's own.
+    code = fields.get("status_code", fields.get("statusCode"))
+    return bool(
+        any(fields.get(key) for key in ("error", "errors", "isError"))
+        or fields.get("success") is False
+        or str(fields.get("status")).lower() == "error"
+        or (isinstance(code, int) and code >= 400 and code != _NOT_FOUND)
+    )
 
 
 def _records(data: Any) -> Iterator[str]:
