@@ -192,7 +192,9 @@ class Documents:
         self, found: Sequence[Found], sought: Sought
     ) -> Iterator[tuple[int, Difference]]:
         source = self._labels()
+        together = [*sought.drugs, *sought.others] if sought.drugs[1:] else []
         for drug in sought.drugs:
+            beside = frozenset(key for one in together for key in one.keys) - drug.keys
             own = [one for one in found if one.drug == drug][:_MOST_COMPARED]
             with suppress(SourceUnavailableError):  # the tools that read the label report it
                 matches = source.resolve(drug.name, sought.question.text).matches if own else ()
@@ -200,7 +202,7 @@ class Documents:
                     continue
                 label = source.label(matches[0].set_id)
                 for one in own:
-                    if other := difference(one.piece, label, self._index.names, drug.keys):
+                    if other := difference(one.piece, label, self._index.names, drug.keys, beside):
                         yield one.stored.id, other
 
 

@@ -143,6 +143,13 @@ def test_a_difference_is_told_only_for_the_same_case(search, tmp_path, drug, tex
     assert "may differ where nothing says so" in found["remarks"][0]
 
 
+@pytest.mark.parametrize(("partner", "differences"), [("amlodipine", 1), ("warfarin", 0)])
+def test_a_difference_for_another_pair_is_not_told(search, tmp_path, partner, differences):
+    folder = folder_of(tmp_path, {"a.md": "# Simvastatin\nMaximum 40 mg daily with amlodipine."})
+    found = search(folder, f"Dose of simvastatin with {partner}?")
+    assert len(found["documents"]["differences"]) == differences
+
+
 def test_the_labels_answer_stays_and_the_folder_is_followed_as_it_changes(tmp_path):
     folder = folder_of(tmp_path / "own", {"ward.md": STRICTER})
     with quoting() as agent:

@@ -102,13 +102,20 @@ class _Rule:
         return self.is_like(other) and all(one.low < one.high for one in shared)
 
 
-def difference(piece: Piece, label: Label, names: Names, own: frozenset[str]) -> Difference | None:
-    """`own` names the label's drug, as `Named.drug` does."""
+def difference(
+    piece: Piece, label: Label, names: Names, own: frozenset[str], beside: frozenset[str]
+) -> Difference | None:
+    """`own` names the label's drug, as `Named.drug` does.
+
+    `beside` names those it is to be taken with, if any. A rule for another pair is not compared.
+    """
     routes = traits_in(label.text("openfda.route") or label.name).routes
     if scope.is_for_another_route(piece, routes):
         return None
     said = [_Rule.of(one, names, own) for one in provisions_in(label, _as_passage(piece))]
     said = [one for one in said if _is_of_the_drug_alone(one, piece, names, own)]
+    if beside:
+        said = [one for one in said if not one.partners or one.partners & {*beside, _SOME_DRUG}]
     if not said:
         return None
     rules = [_Rule.of(one, names, own) for one in provisions_of(label)]
