@@ -162,6 +162,18 @@ def test_a_message_added_before_any_node_is_a_note(graph, thread, node):
     assert_each_call_has_its_result_next(output["messages"])
 
 
+def test_a_system_message_is_heard_once_whether_it_is_added_or_ends_the_input(graph, thread):
+    lab = ("system", "Lab update: eGFR 24")
+    run(graph, asking(AT_52), thread, interrupt_before=["think"])
+    graph.update_state(thread, {"messages": [lab]})
+    edited = run(graph, None, thread)
+    given = run(build_graph(**OFFLINE), {"messages": [("user", AT_52), lab]})
+
+    for output in (edited, given):
+        assert (egfr_in(output), is_banned(output)) == (24, True)
+        assert [note["text"] for note in output["result"]["notes"]] == [lab[1]]
+
+
 @pytest.mark.parametrize(
     "stop", [{"interrupt_before": ["call_tool"]}, {"context": {"review": True}}]
 )

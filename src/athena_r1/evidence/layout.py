@@ -67,6 +67,8 @@ class Frame:
         line = _with_the_worst(line, self.serious, room)
         for difference in self.differences:
             line = _with_more(line, f" {difference['title']}.", room) or line
+        if not (self.differences or line["evidence"]) and any("document" in one for one in rest):
+            line = _with_more(line, " Your documents are quoted below.", room) or line
 
         told = [line["text"], *(one["text"] for one in warnings if one["kind"] == "notice")]
         gaps = [gap for gap in self.gaps if not any(gap["what"] in text for text in told)]

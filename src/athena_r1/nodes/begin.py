@@ -5,7 +5,7 @@ import json
 import time
 from collections.abc import Sequence
 
-from langchain_core.messages import AnyMessage, HumanMessage, SystemMessage
+from langchain_core.messages import AnyMessage, HumanMessage
 from langgraph.runtime import Runtime
 
 from athena_r1.core.blocking import off_loop
@@ -16,7 +16,7 @@ from athena_r1.core.trace import Entry, QuestionEntry, ResultEntry
 from athena_r1.evidence.case import after_earlier_words
 from athena_r1.evidence.patient import Patient, describe
 from athena_r1.nodes.earlier_turns import earlier_turns, first_with_record
-from athena_r1.nodes.edits import since_the_question, text_of, understood, unheard
+from athena_r1.nodes.edits import is_told, since_the_question, text_of, understood, unheard
 from athena_r1.nodes.results import not_run
 from athena_r1.nodes.runtime import is_nested, options_of
 from athena_r1.nodes.state import MAIN_AGENT, Allowance, Compaction, State, Update, opening
@@ -35,7 +35,7 @@ async def begin(state: State, runtime: Runtime[RunOptions], *, bench: Workbench)
     question = new[asked_at]
     asked = text_of(question)
     await bench.open()  # a broken label file shows now, before any model is called
-    before = [*new[:asked_at], *(one for one in new[asked_at:] if isinstance(one, SystemMessage))]
+    before = new[:asked_at]
     entries: list[Entry] = [*earlier_turns(before)]
     entries.append(latest := QuestionEntry(kind="question", text=asked, asked=asked))
     if transcript := question.additional_kwargs.get("transcript"):
@@ -68,12 +68,10 @@ def _new_messages(state: State) -> Sequence[AnyMessage]:
     added = (at for at, one in enumerate(since) if one in unread and one.id != state["question_id"])
     if (first := next(added, None)) is None:
         return []
-    while first and isinstance(since[first - 1], SystemMessage):
-        first -= 1
     return [
         one
         for one in since[first:]
-        if not (is_an_answer(one) or (isinstance(one, HumanMessage) and one not in unread))
+        if not (is_an_answer(one) or (is_told(one) and one not in unread))
         and (one is since[-1] or len(one.text) <= MAX_QUESTION_CHARACTERS)
     ]
 

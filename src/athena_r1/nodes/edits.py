@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
-from langchain_core.messages import AnyMessage, HumanMessage
+from langchain_core.messages import AnyMessage, HumanMessage, SystemMessage
 
 from athena_r1.core.blocking import off_loop
 from athena_r1.core.errors import InputError
@@ -48,8 +48,8 @@ async def notes_of_edits(state: State, bench: Workbench) -> list[NoteEntry]:
     return notes
 
 
-def unheard(state: State) -> list[HumanMessage]:
-    """People's messages from the question on, unless the trace has them in their present words."""
+def unheard(state: State) -> list[AnyMessage]:
+    """Human and system messages from the question on, unless the trace has their present words."""
     messages = since_the_question(state)
     if not messages:
         return []
@@ -58,8 +58,13 @@ def unheard(state: State) -> list[HumanMessage]:
     return [
         message
         for message in messages
-        if isinstance(message, HumanMessage) and not _says(message, heard.get(str(message.id)))
+        if is_told(message) and not _says(message, heard.get(str(message.id)))
     ]
+
+
+def is_told(message: AnyMessage) -> bool:
+    is_system = isinstance(message, SystemMessage) and bool(message.text.strip())
+    return is_system or isinstance(message, HumanMessage)
 
 
 def since_the_question(state: State) -> Sequence[AnyMessage]:
@@ -92,7 +97,7 @@ async def understood(patient: Any, bench: Workbench) -> Patient | None:
     return await read_again(read, note, bench)
 
 
-def _says(message: HumanMessage, text: str | None) -> bool:
+def _says(message: AnyMessage, text: str | None) -> bool:
     try:
         return text is not None and text_of(message) == text.strip()
     except InputError:

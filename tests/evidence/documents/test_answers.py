@@ -188,6 +188,7 @@ def test_a_review_and_a_drug_without_a_label_get_their_rows(protocols):
         unlabelled = agent.answer("Meropenem dose with CrCl 18?")
     assert {block["rows"][0][0] for block in own_blocks(review)} == {"Xarelto", "Cefepime"}
     assert unlabelled.bottom_line.startswith("Not found. No label was read for Meropenem.")
+    assert unlabelled.bottom_line.endswith("Your documents are quoted below.")
     assert unlabelled.status == "insufficient_evidence"
     assert "| Drug | CrCl (mL/min) | Dose |" in unlabelled.answer
     assert "| Meropenem | **10–25** | 500 mg q12h |" in unlabelled.answer
