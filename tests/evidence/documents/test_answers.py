@@ -143,6 +143,13 @@ def test_a_difference_is_told_only_for_the_same_case(search, tmp_path, drug, tex
     assert "may differ where nothing says so" in found["remarks"][0]
 
 
+@pytest.mark.parametrize(("partner", "differences"), [("amlodipine", 1), ("warfarin", 0)])
+def test_a_difference_for_another_pair_is_not_told(search, tmp_path, partner, differences):
+    folder = folder_of(tmp_path, {"a.md": "# Simvastatin\nMaximum 40 mg daily with amlodipine."})
+    found = search(folder, f"Dose of simvastatin with {partner}?")
+    assert len(found["documents"]["differences"]) == differences
+
+
 def test_the_labels_answer_stays_and_the_folder_is_followed_as_it_changes(tmp_path):
     folder = folder_of(tmp_path / "own", {"ward.md": STRICTER})
     with quoting() as agent:
@@ -181,6 +188,7 @@ def test_a_review_and_a_drug_without_a_label_get_their_rows(protocols):
         unlabelled = agent.answer("Meropenem dose with CrCl 18?")
     assert {block["rows"][0][0] for block in own_blocks(review)} == {"Xarelto", "Cefepime"}
     assert unlabelled.bottom_line.startswith("Not found. No label was read for Meropenem.")
+    assert unlabelled.bottom_line.endswith("Your documents are quoted below.")
     assert unlabelled.status == "insufficient_evidence"
     assert "| Drug | CrCl (mL/min) | Dose |" in unlabelled.answer
     assert "| Meropenem | **10–25** | 500 mg q12h |" in unlabelled.answer
