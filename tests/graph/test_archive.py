@@ -11,7 +11,7 @@ from athena_r1.core.errors import StorageError
 from athena_r1.graph import housekeeping
 from athena_r1.graph.journal import Journal
 from athena_r1.graph.records import stamp
-from athena_r1.graph.storage.archive import Archive
+from athena_r1.graph.storage.archive import Archive, ReadsArchive
 from athena_r1.graph.threads import Threads, config_of
 from athena_r1.service import reporting, viewing
 from support.consults import QUESTION, quoting
@@ -96,6 +96,11 @@ def test_what_a_crash_cut_short_is_finished_at_the_next_start(database, monkeypa
         patched.setattr(Journal, "add", add_all_but_the_last)
         with pytest.raises(SystemError):
             agent.answer(QUESTION, thread_id="ended")
+        patched.setattr(Journal, "add", add)
+        with patched.context() as briefly:
+            for saver in ReadsArchive.__subclasses__():
+                briefly.setattr(saver, "adelete_thread", die)
+            agent.answer(QUESTION, thread_id="half-archived")
         patched.setattr(Threads, "clear_remains", die)
         with pytest.raises(SystemError):
             agent._service.delete("half-deleted").result()

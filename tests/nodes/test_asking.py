@@ -22,6 +22,21 @@ def test_an_interactive_run_asks_for_kidney_function_and_goes_on_from_the_reply(
     assert "missing_patient_fact" not in {gap["why"] for gap in result.gaps}
 
 
+def test_a_fact_that_a_waiting_note_gives_is_not_asked_for():
+    with quoting() as agent:
+        result = agent.answer(NO_KIDNEY_FUNCTION, interactive=True, review=True)
+        is_told = False
+        while result.pending:
+            assert result.pending["kind"] != "question"
+            names = [one["name"] for one in result.pending["action_requests"]]
+            if not is_told and any("dosage" in name for name in names):
+                agent.note(result.thread_id, "eGFR is 25")
+                is_told = True
+            result = agent.resume(result.thread_id, decisions=[{"type": "approve"}] * len(names))
+
+    assert result.bottom_line.startswith("Contraindicated")
+
+
 def test_a_reply_that_does_not_give_the_fact_is_asked_for_once_more():
     with quoting() as agent:
         waiting = agent.answer(NO_KIDNEY_FUNCTION, interactive=True)

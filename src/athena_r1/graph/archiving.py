@@ -54,8 +54,11 @@ async def archive(storage: Storage, thread_id: str) -> None:
     )
     cited = _evidence([values["result"], *(answer["result"] for answer in earlier)])
     # Only a label's own words are shared. A calculation or a tool's reply may tell of the patient.
-    await storage.archive.write(thread_id, archived, (e["text"] for e in cited if e["set_id"]))
+    shared = (item["text"] for item in cited if item["set_id"])
+    # An ended thread that has a row in the journal is put away again after a crash.
+    await storage.archive.write(thread_id, archived, shared, journal.blank_writing())
     await storage.saver.adelete_thread(thread_id)
+    await journal.set_writing([])
 
 
 async def restore(storage: Storage, thread_id: str) -> None:

@@ -60,6 +60,9 @@ class Journal:
         )
         return _events(self._storage.packer.unpack(rows[0][0]).splitlines()) if rows else []
 
+    def blank_writing(self) -> Statement:
+        return self.adding([], _WRITING)
+
     async def set_writing(self, pieces: Sequence[RoundEvent]) -> None:
         await self._storage.tables.write(
             once(f"DELETE {_ROWS} = ?", self._thread_id, _WRITING),

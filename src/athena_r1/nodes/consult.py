@@ -52,7 +52,7 @@ async def _ask_for_fact(
     fact = missing["fact"]
     notes = await _notes_with(as_answer_to(fact, reply), state, runtime)
     trace, asked = [*state["trace"], *notes], [*state["asked"], fact]
-    another = await off_loop(fact_to_ask_for, trace, asked)
+    another = await fact_to_ask_for(trace, asked, runtime)
     # Only once, so that a client that always gives one reply is not asked for ever.
     is_settled = fact in state["asked"] or requests.is_unknown(reply)
     if not (is_settled or await off_loop(was_given, fact, trace, len(state["trace"]))):

@@ -35,8 +35,8 @@ async def integrate(state: State, runtime: Runtime[RunOptions]) -> Command[Next]
 
     spent = budget.with_children(state)
     added = [*results, *state["afterword"]]
-    ask = may_ask(state["agent"], options_of(runtime)) and fact_to_ask_for(
-        [*state["trace"], *added], state["asked"]
+    ask = may_ask(state["agent"], options_of(runtime)) and await fact_to_ask_for(
+        [*state["trace"], *added], state["asked"], runtime
     )
     return Command(
         update={

@@ -2,12 +2,17 @@
 
 from collections.abc import Collection, Sequence
 
+from langgraph.runtime import Runtime
+
+from athena_r1.core.blocking import off_loop
 from athena_r1.core.ledger import latest_turn
+from athena_r1.core.options import RunOptions
 from athena_r1.core.records import Gap, MissingFact
 from athena_r1.core.trace import Entry
 from athena_r1.evidence.case import patient_in
 from athena_r1.evidence.missing_facts import known_of
 from athena_r1.evidence.patient.medicines import known_drugs
+from athena_r1.nodes.inbox import check_mail
 
 
 def still_missing(trace: Sequence[Entry]) -> list[MissingFact]:
@@ -29,7 +34,17 @@ def was_given(fact: str, trace: Sequence[Entry], since: int) -> bool:
     return known_of(fact, before) != known_of(fact, now)
 
 
-def fact_to_ask_for(trace: Sequence[Entry], asked: Collection[str]) -> MissingFact | None:
+async def fact_to_ask_for(
+    trace: Sequence[Entry], asked: Collection[str], runtime: Runtime[RunOptions]
+) -> MissingFact | None:
+    """A note that has not been heard yet may give it."""
+    if await off_loop(_first_to_ask, trace, asked) is None:
+        return None
+    unread = (await check_mail(runtime)).unread(trace, 0)
+    return await off_loop(_first_to_ask, [*trace, *unread], asked)
+
+
+def _first_to_ask(trace: Sequence[Entry], asked: Collection[str]) -> MissingFact | None:
     wanted = (one for one in still_missing(trace) if one["question"])
     return next((one for one in wanted if one["fact"] not in asked), None)
 

@@ -45,7 +45,8 @@ async def verify(state: State, runtime: Runtime[RunOptions], *, bench: Workbench
         state = {**state, "stop": "time"}
     may_go_on = not (draft.get("reviewed") or budget.reason_to_stop(state, options))
 
-    missing = options.interactive and fact_to_ask_for([*state["trace"], *added], state["asked"])
+    trace = [*state["trace"], *added]
+    missing = options.interactive and await fact_to_ask_for(trace, state["asked"], runtime)
     if missing and may_go_on:
         return Command(update={"draft": None, "to_ask": missing}, goto="consult")
 

@@ -68,6 +68,11 @@ def test_a_gap_says_what_the_label_is_for_if_no_condition_is(sample_source, said
     assert not reviewed.result["review"]["outside_label"]
 
 
+def test_advice_for_this_patients_band_is_quoted_before_a_general_caution(sample_source):
+    summary = Reviewed(sample_source, "eGFR 38, on metformin 1000 mg bd").summary
+    assert "falls below 45" in summary
+
+
 def test_the_most_dangerous_findings_are_quoted(sample_source):
     reviewed = Reviewed(sample_source, "Review", read_patient(FRAIL))
     summary = reviewed.summary

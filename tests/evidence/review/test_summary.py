@@ -1,6 +1,7 @@
 from athena_r1.core.blocks import FindingBlock, Quotation
 from athena_r1.core.records import Gap, Review
 from athena_r1.evidence.review.summary import review_blocks
+from support.consults import quoting
 
 NO_LABEL = Gap(what="No label for zorvatan.", why="not_found")
 
@@ -36,6 +37,21 @@ def test_the_bottom_line_counts_and_names_the_worst_first():
 
     assert line["text"] == "1 serious and 1 possible finding. Serious: a. Possible: b."
     assert (line["severity"], line["evidence"]) == ("serious", ["a"])
+
+
+def test_a_count_of_findings_names_the_drugs_that_had_no_label():
+    cell = {"drug": "zorvatan", "factor": "kidney", "state": "not_found", "evidence": []}
+    review = Review(cells=[cell], outside_label=[], blocks=[finding("serious", "a")])
+    line, *_ = review_blocks(review, [NO_LABEL])
+    assert line["text"].endswith("Serious: a. Not fully checked, for lack of a label: zorvatan.")
+
+
+def test_a_dose_that_another_drugs_label_only_mentions_is_no_limit():
+    patient = "On lisinopril 20 mg daily and hydrochlorothiazide 25 mg daily, eGFR 80"
+    with quoting() as agent:
+        result = agent.answer("Review this regimen.", patient=patient)
+    assert result.coverage
+    assert not [one for one in result.findings if "12.5 mg" in one["summary"]]
 
 
 def test_a_possible_finding_alone_is_never_none_found():

@@ -112,6 +112,12 @@ def _is_by_mouth(treatment: Treatment) -> bool:
     return "ORAL" in routes and all(order["route"] in ("oral", "") for order in treatment.orders)
 
 
+def _has_a_threshold(provision: Provision) -> bool:
+    return any(
+        isinstance(one, InRange) and not one.is_grade for one in provision.condition.leaves()
+    )
+
+
 def precedence(advice: Advice) -> tuple[float, ...]:
     """A sort key: certain before possible, strict before mild, particular before general."""
     provision, section = advice.provision, advice.provision.section
@@ -123,6 +129,7 @@ def precedence(advice: Advice) -> tuple[float, ...]:
         not advice.note,
         advice.action is None and section != "boxed_warning",
         -len({match.factor for match in advice.verdict.matches}) * (advice.action == "adjust"),
+        advice.action == "monitor" and not _has_a_threshold(provision),
         provision.passage.subsection == HIGHLIGHTS,
         SECTIONS.index(section) if section in SECTIONS else len(SECTIONS),
     )

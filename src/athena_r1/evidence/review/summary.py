@@ -14,7 +14,7 @@ from athena_r1.core.blocks import (
     unchecked,
 )
 from athena_r1.core.markdown import as_markdown
-from athena_r1.core.records import Evidence, Extract, Gap, Review
+from athena_r1.core.records import Cell, Evidence, Extract, Gap, Review
 from athena_r1.evidence import citation
 from athena_r1.evidence.passages import section_title
 from athena_r1.evidence.review.advice import Advice
@@ -48,7 +48,7 @@ def finding_block(problem: Problem, tool: str) -> FindingBlock:
 def review_blocks(review: Review, gaps: Sequence[Gap]) -> list[Block]:
     if "blocks" not in review:
         return findings_shown(review)
-    return [_conclusion(review["blocks"], gaps), *findings_shown(review)]
+    return [_conclusion(review, gaps), *findings_shown(review)]
 
 
 def findings_shown(review: Review) -> list[Block]:
@@ -81,7 +81,8 @@ def _is_always_quoted(finding: FindingBlock) -> bool:
     return finding["essential"] or finding.get("changes_dose", False)
 
 
-def _conclusion(findings: Sequence[FindingBlock], gaps: Sequence[Gap]) -> BottomLine:
+def _conclusion(review: Review, gaps: Sequence[Gap]) -> BottomLine:
+    findings = review["blocks"]
     severities = [one["severity"] for one in findings]
     serious, possible = map(severities.count, _WORST)
     if not (serious or possible):
@@ -90,15 +91,25 @@ def _conclusion(findings: Sequence[FindingBlock], gaps: Sequence[Gap]) -> Bottom
     counts = f"{serious or 'No'} serious and {possible or 'no'} possible"
     text, named = f"{counts} finding{'s' * (possible != 1)}.", worst[:_MOST_IN_THE_BOTTOM_LINE]
     whole = list(map(finding_words, named))
-    if len(" ".join([text, *whole])) > LONGEST_BOTTOM_LINE:
+    unread = _without_a_label(review["cells"])
+    room = LONGEST_BOTTOM_LINE - len(unread)
+    if len(" ".join([text, *whole])) > room:
         whole[1:] = (f"{one['title']}: {one.get('brief', one['text'])}." for one in named[1:])
     text = f"{text} {whole[0]}"
     for words in whole[1:]:
-        if len(f"{text} {words}") > LONGEST_BOTTOM_LINE:
+        if len(f"{text} {words}") > room:
             break
         text = f"{text} {words}"
-    line = citation.bottom_line(text, deciding=whole[:1], severity=worst[0]["severity"])
+    line = citation.bottom_line(text + unread, deciding=whole[:1], severity=worst[0]["severity"])
     return {**line, "evidence": worst[0]["evidence"]}
+
+
+def _without_a_label(cells: Sequence[Cell]) -> str:
+    """A count of findings would read as the count for the whole regimen."""
+    unread = (cell["drug"] for cell in cells if cell["state"] in ("not_found", "unavailable"))
+    drugs = list(dict.fromkeys(unread))
+    names = ", ".join(drugs) if len(drugs) <= _MOST_IN_THE_BOTTOM_LINE else f"{len(drugs)} drugs"
+    return f" Not fully checked, for lack of a label: {names}." if drugs else ""
 
 
 def _none_found(findings: Sequence[FindingBlock], gaps: Sequence[Gap]) -> BottomLine:
@@ -106,7 +117,9 @@ def _none_found(findings: Sequence[FindingBlock], gaps: Sequence[Gap]) -> Bottom
     cautions = [one for one in findings if one["severity"] == "caution"]
     text = "No serious or possible problem was found in the labels that were read."
     if cautions:
-        text += f" {len(cautions)} caution{'s' * (len(cautions) > 1)}, first of all this."
+        text += (
+            f" The first of {len(cautions)} cautions follows." if cautions[1:] else " 1 caution."
+        )
         text += f" {finding_words(cautions[0])}"
     open_points = [gap["what"] for gap in gaps if gap["why"] != "silent"]
     text += " Not checked: guidelines"

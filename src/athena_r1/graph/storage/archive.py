@@ -58,7 +58,9 @@ class Archive:
         rows = await self._tables.read(sql, thread_id)
         return rows[0] if rows else ("", 0)
 
-    async def write(self, thread_id: str, archived: Archived, passages: Iterable[str]) -> None:
+    async def write(
+        self, thread_id: str, archived: Archived, passages: Iterable[str], *also: Statement
+    ) -> None:
         """It takes the place of the thread's journal. `passages` must hold nobody's own words."""
         texts = sorted({passage.encode() for passage in passages})
         by_id = {hashlib.sha256(text).digest()[:16]: text for text in texts}
@@ -70,6 +72,7 @@ class Archive:
             once("INSERT INTO athena_archive VALUES (?, ?, ?, ?)", *row),
             ("INSERT INTO athena_passages VALUES (?, ?) ON CONFLICT DO NOTHING", [*by_id.items()]),
             ("INSERT INTO athena_citations VALUES (?, ?)", [(thread_id, id) for id in by_id]),
+            *also,
             alone=True,
         )
 
