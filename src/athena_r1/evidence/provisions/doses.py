@@ -136,6 +136,8 @@ def _role(lead: str, quantity: Quantity, text: str) -> str:
         return ""
     if said[-1:] == ["first_dose"] or cue("first_limit").search(lead):
         return "first"
+    if "limit" not in said and cue("first_dose_after").search(text[quantity.end :].strip()):
+        return "first"
     if quantity.range.sign in (">", "≥"):
         return "ceiling" if cue("avoid").search(text) or cue("contraindicated").search(text) else ""
     if quantity.range.sign == "<" or re.search(r"(?i)less than|or less", quantity.text):
