@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from threading import Lock
 from typing import Any, Protocol
@@ -19,6 +20,7 @@ from athena_r1.tools.search.hub import MEND, onnx_weights
 Vectors = NDArray[np.float32]
 
 _MAX_TOKENS = 128
+_MOST_REMEMBERED = 8192  # 13 MB with the default model
 _PUBLISHED_MAX_TOKENS = 4096
 _POOLINGS: dict[str, Callable[[Vectors], Vectors]] = {
     "mean": lambda tokens: tokens.mean(axis=0),
@@ -55,12 +57,14 @@ class OnnxEncoder:
         self._session = _session(weights)
         self._inputs = [node.name for node in self._session.get_inputs()]
         self._pool = pool
+        # Every question about a drug weighs the same lines of its label.
+        self._remembered = lru_cache(_MOST_REMEMBERED)(self._encode)
         self._encode("")  # a model that takes other inputs fails here, and not in a search
 
     def encode(self, texts: Sequence[str]) -> Vectors:
         # One at a time: a quantised model scales by the batch, so a text's vector would
         # depend on its neighbours.
-        vectors = np.stack([self._encode(text) for text in texts]).astype(np.float32)
+        vectors = np.stack([self._remembered(text) for text in texts]).astype(np.float32)
         return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
 
     @native_call()
@@ -74,7 +78,7 @@ class OnnxEncoder:
         }
         feed = {name: np.array([known[name]], dtype=np.int64) for name in self._inputs}
         output: Vectors = self._session.run(None, feed)[0][0]
-        return self._pool(output) if output.ndim == 2 else output
+        return (self._pool(output) if output.ndim == 2 else output).copy()
 
 
 class TorchEncoder:
