@@ -63,14 +63,14 @@ def test_a_five_call_round_takes_three_checkpoints_and_three_writes_of_events(
 def test_every_event_is_stored_in_its_order_before_it_is_seen(database, monkeypatch):
     seen, stored, build = [], [], Driver.__init__
 
-    def watched(driver, threads, graph, record, options, listener):
+    def watched(driver, threads, graph, record, options, listener, *more):
         async def listen(event):
             journal = await threads.journal(record["thread_id"]).read()
             stored.extend((one.type, one.content) for one in journal[len(seen) : len(seen) + 1])
             seen.append((event.type, event.content))
             await listener(event)
 
-        build(driver, threads, graph, record, options, listen)
+        build(driver, threads, graph, record, options, listen, *more)
 
     monkeypatch.setattr(Driver, "__init__", watched)
     with scripted([five_calls(), answer("Done.")], database=database) as (agent, _):
