@@ -71,9 +71,9 @@ class Dialogue:
 
     def _moves(self, situation: Situation, case: Case, found: Sequence[ToolSpec]) -> Moves:
         """With nothing to cite it must look, and after a search it must call."""
-        if not situation.offered:  # it is being measured without tools
-            return Moves(_SENTENCES_OF_A_REVIEW)
         sentences = _SENTENCES_OF_A_REVIEW if case.is_review else _SENTENCES
+        if not situation.offered:  # it is being measured without tools
+            return Moves(sentences)
         answer = Moves(sentences if self.excerpts else 0, len(self.excerpts))
         names = [result["call"]["name"] for result in self.own]
         searches = names.count(TOOL_RAG)
