@@ -13,6 +13,7 @@ class Traits:
     asks: bool = False  # it can put a question of its own to the clinician
     judges: bool = False  # it can say whether a passage means what a statement does
     is_private: bool = False  # it always runs in this process, and so may see a patient's note
+    is_small: bool = False  # it is led to the deciding words, and trusted only where it matches
     only_delegates: bool = False  # where it may delegate, it expects no other tool
 
 
@@ -23,7 +24,7 @@ TRAITS = {
     Backend.CHAT: _GENERAL,
     Backend.GPT: _GENERAL,
     Backend.EMBEDDED: Traits(
-        needs_compaction=False, reads_first=True, is_private=True, judges=True
+        needs_compaction=False, reads_first=True, is_private=True, judges=True, is_small=True
     ),
     Backend.QUOTES: Traits(writes=False, needs_compaction=False),
 }

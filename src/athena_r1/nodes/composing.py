@@ -317,7 +317,8 @@ def _sources(
     relied_on: list[Extract] = [
         {**finding, "caption": "the model relied on this"}
         for finding in claims.passages_in(read)
-        if finding["evidence"] == draft.get("relied_on") and finding["evidence"][-1] not in shown
+        if {*finding["evidence"]} <= {*draft.get("relied_on", ())}
+        and finding["evidence"][-1] not in shown
     ]
     shown.update(draft.get("relied_on", []), cited_by(list(passages_in(findings))))
     shown.update(id for id, item in read.evidence.items() if item.get("own") == "document")

@@ -12,11 +12,13 @@ from athena_r1.nodes.workbench import Workbench
 
 async def first_reading(trace: Sequence[Entry], level: int, bench: Workbench) -> Step | None:
     """The look-ups that the clinician's latest words call for and that are still to be made."""
-    is_wanted = bench.settings.read_first and TRAITS[bench.backend_at(level)].reads_first
-    if not is_wanted or _has_thought_since_told(trace):
+    traits = TRAITS[bench.backend_at(level)]
+    if not (bench.settings.read_first and traits.reads_first) or _has_thought_since_told(trace):
         return None
     tools = {tool.name for tool in await bench.catalogue()}
-    return await off_loop(lambda: reading_step(trace, tools, bench.labels().mentions))
+    return await off_loop(
+        lambda: reading_step(trace, tools, bench.labels().mentions, traits.is_small)
+    )
 
 
 def _has_thought_since_told(trace: Sequence[Entry]) -> bool:

@@ -18,6 +18,7 @@ import xllamacpp
 from athena_r1.core.errors import ContextOverflowError, InputError, ModelError
 from athena_r1.core.records import Usage
 from athena_r1.models.embedded.model_file import why_it_did_not_load
+from athena_r1.models.embedded.runner import Slot
 
 CONTEXT_TOKENS = 6144
 
@@ -126,6 +127,8 @@ def _parameters(path: Path, batch: int) -> Any:
     parameters = xllamacpp.CommonParams()
     parameters.model.path = str(path)
     parameters.n_ctx = CONTEXT_TOKENS
+    parameters.n_parallel, parameters.kv_unified = len(Slot), True  # which share the context
+    parameters.cache_idle_slots = False
     parameters.n_batch = parameters.n_ubatch = batch
     parameters.cpuparams.n_threads = parameters.cpuparams_batch.n_threads = _threads()
     # Weights are repacked for the processor, so mapping the file as well would hold them twice.

@@ -7,7 +7,6 @@ table it takes any row. So code leads with what applies to this patient, and cho
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
 
 from athena_r1.core.ledger import Ledger, weight
 from athena_r1.core.records import Evidence, Extract, own_name
@@ -20,10 +19,13 @@ from athena_r1.evidence.text.sentences import sentence_spans
 from athena_r1.models.quotes.answer import calculations
 from athena_r1.models.quotes.case import Case
 from athena_r1.models.quotes.choice import candidates, choose, deciding
+from athena_r1.models.quotes.opening import SURE, belief_in
 
 ROOM = 1800  # characters for the passages of one round
 _REVIEW_ROOM = _CANDIDATES_ROOM = 2600
 _LEAST_SHARE = _DOCUMENTS_ROOM = 500
+_DOUBT_ROOM = 700  # for the passages that come next, where the deciding words are in doubt
+_LEAST_BELIEF = 0.02
 _TURNED_ON = 3  # a calculation that the best passages do not need only misleads
 _ALTERNATIVE = re.compile(
     r"(?i)\b(?:or|and/or)\b(?! (?:equal|more|less|older|younger|above|below|greater)\b)"
@@ -54,7 +56,7 @@ def for_the_case(case: Case, results: Sequence[ResultEntry]) -> list[Excerpt]:
 
 
 def _of_the_labels(case: Case, results: Sequence[ResultEntry]) -> list[Excerpt]:
-    """Any calculation, what the review found for this patient, and what `quotes` would quote."""
+    """Any calculation, and what `quotes` would open with or, failing that, quote."""
     ledger = Ledger.of(results)
     evidence = ledger.evidence
     if case.is_review:
@@ -64,17 +66,38 @@ def _of_the_labels(case: Case, results: Sequence[ResultEntry]) -> list[Excerpt]:
     if worked and not rules_out:  # beside a dose per kg, it would do the sum again
         dose = Excerpt(worked[-1]["drug"], "", [worked[-1]["summary"]], worked[-1]["evidence"])
         return _within_room([dose, *_excerpts(leading, evidence)], ROOM)
-    quoted = choose(case, candidates(case, results), evidence, _CANDIDATES_ROOM)
     facts = facts_of(case.patient)
-    if rules_out:  # the review can be wrong, so the patient's own rows stay
-        words = (citation.words_of(finding, evidence) for finding in quoted)
-        fitting = (any(fits(bands_in(text), facts).values()) for text in words)
-        quoted = list(compress(quoted, fitting))
-    excerpts = _excerpts([*leading, *quoted], evidence)
+    if decided := [result for result in results if "decision" in result]:
+        openings = [_opening(result, evidence) for result in decided]
+        best = [one for result in decided for one in result["findings"][:2]]
+        others = _excerpts(_runners_up(decided), evidence)
+        room = _DOUBT_ROOM + sum(map(len, openings))
+        excerpts = _within_room([*openings, *_narrowed(others, facts)], room)
+    else:
+        quoted = choose(case, candidates(case, results), evidence, _CANDIDATES_ROOM)
+        best = [*leading, *quoted][:_TURNED_ON]
+        excerpts = _within_room(_narrowed(_excerpts([*leading, *quoted], evidence), facts), ROOM)
+    return [*(_whole(item, ROOM) for item in calculations(results, best, evidence)), *excerpts]
+
+
+def _opening(result: ResultEntry, evidence: Mapping[str, Evidence]) -> Excerpt:
+    own = result["findings"][: result["decision"]["passages"]]
+    ids = [id for finding in own for id in finding["evidence"]]
+    return Excerpt(_source_of(evidence[ids[0]]), "", [result["decision"]["text"]], ids)
+
+
+def _runners_up(decided: Sequence[ResultEntry]) -> list[Extract]:
+    """Only where code is in doubt: with more to choose from, the model chooses worse."""
+    decision, findings = decided[0]["decision"], decided[0]["findings"]
+    if decided[1:] or decision["is_serious"] or belief_in(decided[0]) >= SURE:
+        return []
+    return [one for one in findings[decision["passages"] :] if one["score"] >= _LEAST_BELIEF]
+
+
+def _narrowed(excerpts: Sequence[Excerpt], facts: Facts) -> list[Excerpt]:
     for factor in dict.fromkeys(fits(bands_in(_words_of(excerpts)), facts)):
         excerpts = _without_other_bands(excerpts, factor, facts)
-    worked_out = calculations(results, [*leading, *quoted][:_TURNED_ON], evidence)
-    return [*(_whole(item, ROOM) for item in worked_out), *_within_room(excerpts, ROOM)]
+    return list(excerpts)
 
 
 def of_own_calls(results: Sequence[ResultEntry], shown: Sequence[Excerpt]) -> list[Excerpt]:

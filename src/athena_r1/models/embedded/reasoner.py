@@ -16,7 +16,7 @@ from athena_r1.models.calls import call_block
 from athena_r1.models.embedded.dialogue import Dialogue
 from athena_r1.models.embedded.model_file import DEFAULT_MODEL, ModelFile
 from athena_r1.models.embedded.moves import CALL, SEARCH, split_citation
-from athena_r1.models.embedded.runner import Runner
+from athena_r1.models.embedded.runner import Runner, Slot
 from athena_r1.models.markup import Output, defuse, read_output
 from athena_r1.models.options import list_options
 from athena_r1.models.quotes.case import Case, FindMentions
@@ -49,7 +49,7 @@ class EmbeddedReasoner:
             return _abstention(warnings)
         messages = [{"role": "system", "content": self._system}, *dialogue.turns]
         request = self._request(messages, situation.sampling, _LONGEST_STEP)
-        request["grammar"] = dialogue.moves.grammar()
+        request |= {"grammar": dialogue.moves.grammar(), "id_slot": Slot.STEP.value}
         generated = await self._runner.generate(request, _Preview(situation.on_writing).add)
         written = generated.text.strip()
         answer, cited = split_citation(written)
@@ -79,7 +79,8 @@ class EmbeddedReasoner:
 
     async def probability_of_yes(self, question: str) -> float:
         body = self._request([{"role": "user", "content": defuse(question)}], Sampling(), 1)
-        generated = await self._runner.generate({**body, "logprobs": True, "top_logprobs": 10})
+        body |= {"logprobs": True, "top_logprobs": 10, "id_slot": Slot.JUDGING.value}
+        generated = await self._runner.generate(body)
         return sum(
             math.exp(logprob)
             for token, logprob in generated.first_tokens.items()
@@ -131,6 +132,7 @@ class EmbeddedReasoner:
             "max_tokens": min(longest, chosen.pop("max_new_tokens", longest)),
             **chosen,
             "messages": messages,
+            "id_slot": Slot.OTHER.value,
             "chat_template_kwargs": {"enable_thinking": False},
         }
 

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from contextvars import copy_context
+from enum import IntEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,14 @@ if TYPE_CHECKING:
     from athena_r1.models.embedded.engine import Engine, Generated
 
 _log = logging.getLogger(__name__)
+
+
+class Slot(IntEnum):
+    """Each kind of prompt has its own, so that none pushes out the opening that another has read."""
+
+    STEP = 0
+    JUDGING = 1
+    OTHER = 2
 
 
 class Runner:

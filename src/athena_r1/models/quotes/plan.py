@@ -42,9 +42,12 @@ class Plan:
 
 
 def plan(
-    case: Case, trace: Sequence[Entry], at_hand: Collection[str], *, for_a_model: bool = False
+    case: Case, trace: Sequence[Entry], at_hand: Collection[str], *, to_the_line: bool = True
 ) -> Plan:
-    """`at_hand` names the tools that can be called now. A model picks its own deciding words."""
+    """`at_hand` names the tools that can be called now.
+
+    Without `to_the_line`, the deciding words are not looked for: a large model picks its own.
+    """
     turn = latest_turn(trace)
     ever_made = {call_signature(call) for call in _calls_in(turn)}
     fresh = {result["call"]["id"] for result in fresh_results(trace)}
@@ -52,7 +55,7 @@ def plan(
 
     unmade = [
         lookup
-        for lookup in (*_lookups(case), *(() if for_a_model else _openings(case)))
+        for lookup in (*_lookups(case), *(_openings(case) if to_the_line else ()))
         if call_signature(lookup.call) not in made
         and not (lookup.drug and call_signature(_delegation(lookup.drug)) in made)
     ]

@@ -65,11 +65,11 @@ class Quotes:
 
 
 def reading_step(
-    trace: Sequence[Entry], tools: Collection[str], find_mentions: FindMentions
+    trace: Sequence[Entry], tools: Collection[str], find_mentions: FindMentions, to_the_line: bool
 ) -> Step | None:
     """The same look-ups on behalf of a model, with no need to search for their tools."""
     case = Case.of(trace, find_mentions)
-    calls = plan(case, trace, tools, for_a_model=True).calls
+    calls = plan(case, trace, tools, to_the_line=to_the_line).calls
     if calls := [*calls, *searches_to_make(case, trace, tools)]:
         return Step({**_thought(_understood(case), calls, None), "by_code": True})
     return None
