@@ -25,7 +25,7 @@ from athena_r1.nodes.workbench import Workbench
 from athena_r1.tools.context import CallContext
 
 
-class Case(TypedDict):
+class CaseFacts(TypedDict):
     question: str
     said: str
     record: dict[str, Any] | None
@@ -37,7 +37,7 @@ class CallInput(TypedDict):
 
     agent: Agent
     call: ToolCall
-    case: Case
+    case: CaseFacts
     memory_key: str
 
 
@@ -59,8 +59,8 @@ async def call_tool(state: CallInput, runtime: Runtime[RunOptions], *, bench: Wo
     return arriving({**entry, "stands": True} if is_own else entry)
 
 
-def case_of(trace: Sequence[Entry]) -> Case:
-    return Case(
+def case_of(trace: Sequence[Entry]) -> CaseFacts:
+    return CaseFacts(
         question=case_text(trace),
         said=said_in(trace, since_record=True),
         record=patient_record(trace),
@@ -68,5 +68,5 @@ def case_of(trace: Sequence[Entry]) -> Case:
     )
 
 
-def context_of(case: Case, bench: Workbench) -> CallContext:
+def context_of(case: CaseFacts, bench: Workbench) -> CallContext:
     return CallContext(budget=bench.settings.result_budget, **case)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from athena_r1.core.blocks import Block, Statement
 from athena_r1.core.blocks import passages_in as quoted_in
-from athena_r1.core.ledger import Ledger, results_in
+from athena_r1.core.ledger import Ledger, fresh_results, results_in
 from athena_r1.core.records import Claim, Extract, OutsideLabel, own_name
 from athena_r1.core.trace import Entry
 from athena_r1.evidence.claims import Checked, Source
@@ -65,6 +65,25 @@ def check_statements(
         else one
         for one in (judge.recall(checked) if judge else checked)
     ]
+
+
+def with_worked_doses(
+    text: str, checked: Sequence[Checked], trace: Sequence[Entry]
+) -> list[Checked]:
+    """A text may open with the words in which code gave a dose. A bare sum is in no passage."""
+    doses = [result["dosing"] for result in fresh_results(trace) if "dosing" in result]
+
+    def settled(one: Checked) -> Checked:
+        opening = text[: one.statement.end]
+        dose = next(
+            (dose for dose in doses if f"{dose['summary']} ".startswith(f"{opening} ")), None
+        )
+        if dose is None or one.kind != "unsettled":
+            return one
+        reason = "It is the program's own calculation, word for word."
+        return Checked(one.statement, tuple(dose["evidence"]), "supported", reason, "matches")
+
+    return [settled(one) for one in checked]
 
 
 def claim_of(checked: Checked) -> Claim:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from athena_r1.core.blocks import (
     LONGEST_BOTTOM_LINE,
@@ -66,6 +66,11 @@ _NOT_LOOKUPS = {TOOL_RAG, ASK_CLINICIAN, SEARCH_DOCUMENTS}
 _QUOTING = "These are quotations, not a recommendation: no language model is connected."
 _NOT_CALLED = "Your own tools were not called, since only a language model can choose to."
 _UNCHECKED = notice("The model's text was not checked against the sources", neutral="")
+_UNCONFIRMED = notice(
+    "Not confirmed",
+    "The check could not match all of this to a source. Read the passages.",
+    neutral="",
+)
 _EDITED = notice("Edited in review", "The text is the clinician's.", neutral="")
 _OUTAGE = "No answer: every source that this question needed was unavailable."
 
@@ -111,6 +116,8 @@ def compose_answer(
         body = _quoted(draft, reasons, [*unknown.values()], read, review)
     else:
         body = _written(draft, reasons, trace, read, now, review, bench.judge, check=check)
+        if TRAITS[bench.settings.backend].is_small and _is_unconfirmed(body, draft):
+            body = replace(body, warnings=[*body.warnings, _UNCONFIRMED])
         if not any(result["evidence"] for result in results_in(trace)):
             gaps.append(Gap(what="The model read no source before it answered.", why="not_checked"))
 
@@ -269,9 +276,10 @@ def _written(
             patient,
             judge,
         )
+        checked = claims.with_worked_doses(text, checked, trace)
         objections = objections_to(text, checked, read, review, asked)
         checked = with_objections(checked, objections)
-        advice = advised_against(text, read, review, asked)
+        advice = advised_against(text, checked, read, review, asked)
     marked, made = Marked.of(text, checked, read), [claims.claim_of(one) for one in checked]
     findings, cited = _with_captions(findings_shown(review), marked.cited, read)
     below = [*findings, *_sources(draft, cited, findings, read, now)]
@@ -287,6 +295,11 @@ def _written(
     said = [marked.block()] if warnings else marked.concluded(is_unchecked=is_unchecked)
     warnings += [*[_UNCHECKED] * is_unchecked, *[_EDITED] * draft.get("edited", False)]
     return _Body([*said, *failed_statements(made), *below], warnings, made, objections, checked)
+
+
+def _is_unconfirmed(body: _Body, draft: Draft) -> bool:
+    """A small model is mostly right where it keeps to a passage, and often wrong elsewhere."""
+    return not draft.get("edited") and any(one.kind != "matches" for one in body.checked)
 
 
 def _with_captions(
@@ -375,6 +388,7 @@ def _status(state: State, draft: Draft, read: Ledger, body: _Body, review: Revie
         draft["insufficient"]
         or review["outside_label"]
         or body.objections
+        or _UNCONFIRMED in body.warnings
         or (not _has_read(own) and (looked or state["stop"]))
         or (body.claims and not read.evidence)
         # Stopped before the drugs could be checked against what a note changed.

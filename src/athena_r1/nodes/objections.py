@@ -48,10 +48,17 @@ def with_objections(checked: Sequence[Checked], objections: Sequence[Objection])
     return [by_start[start] for start in sorted(by_start)]
 
 
-def advised_against(text: str, ledger: Ledger, review: Review, question: str) -> list[str]:
-    """Where the text allows what a label only advises against, which a clinician may overrule."""
-    found = _banned(text, review["cells"], ledger, question, "avoid")
-    return list(dict.fromkeys(objection.checked.reason for objection in found))
+def advised_against(
+    text: str, checked: Sequence[Checked], ledger: Ledger, review: Review, question: str
+) -> list[str]:
+    """Where the text allows what a label only advises against, which a clinician may overrule.
+
+    What the advice itself goes on to allow ("if unavoidable, halve the dose") is not against it.
+    """
+    matched = {(c.statement.start, id) for c in checked if c.kind == "matches" for id in c.evidence}
+    found = (one.checked for one in _banned(text, review["cells"], ledger, question, "avoid"))
+    against = (c for c in found if matched.isdisjoint((c.statement.start, i) for i in c.evidence))
+    return list(dict.fromkeys(one.reason for one in against))
 
 
 def for_the_model(objections: Sequence[Objection], ledger: Ledger) -> str:

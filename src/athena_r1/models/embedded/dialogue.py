@@ -4,7 +4,7 @@ Until the clinician next speaks it only grows at its end, so the model reads eac
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from athena_r1.core.ledger import Ledger, fresh_results, latest_turn, results_in
 from athena_r1.core.records import ToolSpec
@@ -74,7 +74,9 @@ class Dialogue:
         sentences = _SENTENCES_OF_A_REVIEW if case.is_review else _SENTENCES
         if not situation.offered:  # it is being measured without tools
             return Moves(sentences)
-        answer = Moves(sentences if self.excerpts else 0, len(self.excerpts))
+        is_free = self.own or self.was_sent_back or not self.excerpts
+        opening = "" if is_free else self.excerpts[0].opening
+        answer = Moves(sentences if self.excerpts else 0, len(self.excerpts), opening=opening)
         names = [result["call"]["name"] for result in self.own]
         searches = names.count(TOOL_RAG)
         if situation.must_answer or len(names) - searches >= MOST_CALLS:
@@ -86,7 +88,7 @@ class Dialogue:
             return Moves(tools=[s for s in situation.offered if s["name"] not in CONTROL_TOOLS])
         may_search &= searches < MOST_SEARCHES
         own = [spec for spec in situation.own if spec["name"] not in names]
-        return Moves(answer.sentences, answer.passages, may_search, own)
+        return replace(answer, may_search=may_search, tools=own)
 
     def _numbered(self, excerpts: Sequence[Excerpt]) -> str:
         lines, source = [], None

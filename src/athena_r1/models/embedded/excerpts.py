@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from athena_r1.core.ledger import Ledger, weight
-from athena_r1.core.records import Evidence, Extract, own_name
+from athena_r1.core.records import Dosing, Evidence, Extract, own_name
 from athena_r1.core.trace import ResultEntry
 from athena_r1.evidence import citation
 from athena_r1.evidence.documents.showing import without_documents
@@ -19,13 +19,13 @@ from athena_r1.evidence.text.sentences import sentence_spans
 from athena_r1.models.quotes.answer import calculations
 from athena_r1.models.quotes.case import Case
 from athena_r1.models.quotes.choice import candidates, choose, deciding
-from athena_r1.models.quotes.opening import SURE, belief_in
+from athena_r1.models.quotes.opening import belief_in
 
 ROOM = 1800  # characters for the passages of one round
 _REVIEW_ROOM = _CANDIDATES_ROOM = 2600
 _LEAST_SHARE = _DOCUMENTS_ROOM = 500
 _DOUBT_ROOM = 700  # for the passages that come next, where the deciding words are in doubt
-_LEAST_BELIEF = 0.02
+_LIKELY, _POSSIBLE = 0.5, 0.02  # shares of the belief that a passage decides
 _TURNED_ON = 3  # a calculation that the best passages do not need only misleads
 _ALTERNATIVE = re.compile(
     r"(?i)\b(?:or|and/or)\b(?! (?:equal|more|less|older|younger|above|below|greater)\b)"
@@ -38,6 +38,7 @@ class Excerpt:
     title: str
     lines: Sequence[str]
     evidence: Sequence[str]
+    opening: str = ""  # with which an answer must begin
 
     def __len__(self) -> int:
         return len(self.title) + sum(map(len, self.lines))
@@ -64,11 +65,10 @@ def _of_the_labels(case: Case, results: Sequence[ResultEntry]) -> list[Excerpt]:
     leading, rules_out = deciding(case, results)
     worked = [result["dosing"] for result in results if "dosing" in result]
     if worked and not rules_out:  # beside a dose per kg, it would do the sum again
-        dose = Excerpt(worked[-1]["drug"], "", [worked[-1]["summary"]], worked[-1]["evidence"])
-        return _within_room([dose, *_excerpts(leading, evidence)], ROOM)
+        return _within_room([_dose(worked[-1]), *_excerpts(leading, evidence)], ROOM)
     facts = facts_of(case.patient)
     if decided := [result for result in results if "decision" in result]:
-        openings = [_opening(result, evidence) for result in decided]
+        openings = [_decided(result, evidence) for result in decided]
         best = [one for result in decided for one in result["findings"][:2]]
         others = _excerpts(_runners_up(decided), evidence)
         room = _DOUBT_ROOM + sum(map(len, openings))
@@ -80,7 +80,14 @@ def _of_the_labels(case: Case, results: Sequence[ResultEntry]) -> list[Excerpt]:
     return [*(_whole(item, ROOM) for item in calculations(results, best, evidence)), *excerpts]
 
 
-def _opening(result: ResultEntry, evidence: Mapping[str, Evidence]) -> Excerpt:
+def _dose(dosing: Dosing) -> Excerpt:
+    """Left to itself, the model gives the dose per kg and leaves out the sum."""
+    summary = dosing["summary"]
+    end = max((summary.find(figure) + len(figure) for figure in dosing["deciding"]), default=0)
+    return Excerpt(dosing["drug"], "", [summary], dosing["evidence"], summary[:end])
+
+
+def _decided(result: ResultEntry, evidence: Mapping[str, Evidence]) -> Excerpt:
     own = result["findings"][: result["decision"]["passages"]]
     ids = [id for finding in own for id in finding["evidence"]]
     return Excerpt(_source_of(evidence[ids[0]]), "", [result["decision"]["text"]], ids)
@@ -89,9 +96,9 @@ def _opening(result: ResultEntry, evidence: Mapping[str, Evidence]) -> Excerpt:
 def _runners_up(decided: Sequence[ResultEntry]) -> list[Extract]:
     """Only where code is in doubt: with more to choose from, the model chooses worse."""
     decision, findings = decided[0]["decision"], decided[0]["findings"]
-    if decided[1:] or decision["is_serious"] or belief_in(decided[0]) >= SURE:
+    if decided[1:] or decision["is_serious"] or belief_in(decided[0]) >= _LIKELY:
         return []
-    return [one for one in findings[decision["passages"] :] if one["score"] >= _LEAST_BELIEF]
+    return [one for one in findings[decision["passages"] :] if one["score"] >= _POSSIBLE]
 
 
 def _narrowed(excerpts: Sequence[Excerpt], facts: Facts) -> list[Excerpt]:
