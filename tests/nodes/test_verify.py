@@ -83,6 +83,13 @@ def test_a_text_that_allows_what_the_label_advises_against_is_warned_of():
     assert "The label advises against metformin" in result.answer.partition(draft)[0]
 
 
+def test_the_dose_that_the_advice_itself_allows_is_not_against_it():
+    draft = "If used concomitantly, initiate at 5 mg once daily and do not exceed 10 mg once daily."
+    _, result, _ = on_real_labels([answer(draft)], "rosuvastatin + gemfibrozil dose cap")
+
+    assert result.bottom_line.startswith(f"{draft} [matches S1] Serious finding. Avoid:")
+
+
 def test_a_corrected_answer_stands_with_its_passage():
     _, result, _ = on_real_labels([dosage(), answer(WRONG), answer(RIGHT)])
 

@@ -23,7 +23,7 @@ _log = logging.getLogger(__name__)
 
 
 class Slot(IntEnum):
-    """Each kind of prompt has its own, so that none pushes out the opening that another has read."""
+    """Each kind of prompt has its own, so that none pushes out what another has read."""
 
     STEP = 0
     JUDGING = 1

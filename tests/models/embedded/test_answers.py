@@ -1,0 +1,60 @@
+"""Whole consults with the small model's replies scripted."""
+
+import pytest
+
+from athena_r1.models.embedded.engine import Generated
+from athena_r1.models.embedded.runner import Runner
+from support.consults import QUESTION, quoting
+
+ADVICE = "With an eGFR between 30 and 45 mL/min/1.73 m², starting metformin is not recommended."
+
+
+@pytest.fixture
+def consult(tmp_path, monkeypatch):
+    """Gives the result and the request for the answer. As a judge, the model says no."""
+    (file := tmp_path / "model.gguf").write_bytes(b"GGUF")
+
+    def consult(question, reply):
+        requests = []
+
+        async def generate(self, request, on_text=None):
+            requests.append(request)
+            return Generated("No" if "logprobs" in request else f"{reply} [1]")
+
+        monkeypatch.setattr(Runner, "generate", generate)
+        with quoting(backend="embedded", model=file) as agent:
+            return agent.answer(question), requests[0]
+
+    return consult
+
+
+def test_it_is_shown_the_deciding_words_and_not_the_usual_dose(consult):
+    result, request = consult(QUESTION, ADVICE)
+
+    shown = request["messages"][-1]["content"]
+    assert ADVICE in shown
+    assert "500 mg" not in shown
+    assert result.status == "answered"
+    assert result.bottom_line.startswith(f"{ADVICE} [matches S1]")
+
+
+def test_words_that_the_check_cannot_match_are_not_answered(consult):
+    result, _ = consult(QUESTION, "Her kidneys fall in the grey zone for metformin.")
+
+    assert result.status == "insufficient_evidence"
+    assert "Not confirmed" in result.answer
+    assert any(ADVICE in line for line in result.answer.splitlines() if line.startswith(">"))
+
+
+@pytest.mark.parametrize(
+    ("reply", "status"),
+    [
+        ("2.1 mg (0.07 mg/kg × 30 kg).", "answered"),
+        ("2.1 mg every hour.", "insufficient_evidence"),
+    ],
+)
+def test_it_must_open_with_the_dose_that_code_worked_out(consult, reply, status):
+    result, request = consult("Starting dose of lisinopril for a 9-year-old of 30 kg?", reply)
+
+    assert '"2.1 mg" REST' in request["grammar"]
+    assert result.status == status
