@@ -2,7 +2,7 @@
 # Usage: launch_all.sh [--restart] [MODEL] | --status | --stop
 #
 # Starts whichever of vLLM, ToolUniverse, the AG-UI server and the OpenAI-compatible server is
-# down, all on loopback. Until --stop, a plain `athena-r1 ask` uses them. See docs/deployment.md.
+# down, all on loopback. Until --stop, a plain `athena-r1 ask` uses them. See docs/server.md.
 
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/services.sh"

@@ -2,7 +2,7 @@
 # Usage: launch_vllm.sh [PORT] [MODEL]
 #
 # Starts vLLM on loopback, in the background, and waits until it serves the model.
-# launch_all.sh --status and --stop report on it and stop it. See docs/deployment.md.
+# launch_all.sh --status and --stop report on it and stop it. See docs/server.md.
 
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/services.sh"

@@ -1,5 +1,5 @@
 # Put the variables in web/.env, then: docker compose -f web/docker-compose.yml up --build
-# See docs/deployment.md.
+# See docs/server.md.
 name: athena-r1
 
 services:

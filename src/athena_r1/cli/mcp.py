@@ -22,7 +22,7 @@ def mcp(call: Invocation) -> None:
 
     server = server_for(Caller(call.service))
     if sys.stdin.isatty():
-        call.out.aside("An assistant starts this command: see docs/mcp.md. Ctrl-D ends it.")
+        call.out.aside("An assistant starts this command: see docs/server.md. Ctrl-D ends it.")
 
     async def serve() -> None:
         async with stdio_server(stdout=anyio.wrap_file(protocol)) as (reading, writing):
