@@ -3,6 +3,7 @@
 python benchmarks/medcalc.py test_data.csv [--misses]
 
 The inputs are each row's own "Relevant Entities", so this measures arithmetic, and not reading.
+The rows are those of https://github.com/ncbi-nlp/MedCalc-Bench, at commit 72748cc.
 """
 
 import argparse

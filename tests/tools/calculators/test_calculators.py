@@ -1,4 +1,21 @@
-"""The sources of the published values are listed in docs/calculators.md."""
+"""The calculators against published values, and their properties. The sources:
+
+CKD-EPI 2021: the National Kidney Foundation's equation, and four values of the R package egfr.
+    https://kidney.org/ckd-epi-creatinine-equation-2021
+    https://stat.ethz.ch/CRAN/web/packages/egfr/vignettes/egfr.html
+Cockcroft-Gault: two worked examples.
+    https://superglobalcalculator.com/formulas/pharmacology/creatinine-clearance
+Mosteller, and a dose by area: worked examples for a child and an adult.
+    https://doctaverse.pages.dev/blog/calculator/body-surface-area-pediatric
+    http://www.ehow.co.uk/how_5718169_calculate-dosage-based-height-weight.html
+Child-Pugh: the limits in the Cleveland Clinic Journal of Medicine, and the MSD Manual's SI units.
+    https://www.ccjm.org/highwire/markup/12320/expansion
+    https://www.msdmanuals.com/uk/professional/multimedia/table/child-turcotte-pugh-scoring-system
+Schwartz, Devine, adjusted weight and Du Bois: no published value; worked from the formulas here.
+    https://glama.ai/mcp/connectors/com.magentlab/magent/tools/schwartz-gfr
+    http://globalrph.com/multiple_crcl_2012.htm
+    http://globalrph.com/bsa2.htm
+"""
 
 import re
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from athena_r1.evidence.claims.reading.wording import data
 from athena_r1.evidence.claims.verdicts import Checked
 
-THRESHOLD = 0.75  # the probability of "Yes" that counts as support
+THRESHOLD = 0.75  # the probability of "Yes" that counts as support; set on the tuning twins
 
 
 def question_on(checked: Checked) -> str:

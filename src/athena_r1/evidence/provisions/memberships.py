@@ -1,4 +1,8 @@
-"""The classes and enzyme roles that a label gives its own drug."""
+"""The classes and enzyme roles that a label gives its own drug.
+
+A statement made in vitro settles no interaction, nor does a `pharm_class` field settle an enzyme
+role, since it gives no strength. Strength is taken from words or our list, never from figures.
+"""
 
 import re
 from collections.abc import Iterable, Iterator

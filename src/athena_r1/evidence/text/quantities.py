@@ -1,4 +1,9 @@
-"""Numbers with their units, comparisons and ranges: doses, durations, ages and thresholds."""
+"""Numbers with their units, comparisons and ranges: doses, durations, ages and thresholds.
+
+Signs are not read, so "-20°C" is 20. "Over 30 minutes" is a comparison, even of an infusion.
+"250 mg/5 mL" is two quantities and "5-325 mg" a range: the reader of orders says what they mean.
+Years with no sign of a duration ("for", "ago") are an age.
+"""
 
 import math
 import re

@@ -1,4 +1,8 @@
-"""Units: their spellings, what they measure, and conversion."""
+"""Units: their spellings, what they measure, and conversion.
+
+The table is our own, since a general unit library takes "u" for the atomic mass unit and cancels
+mg/kg to a pure number.
+"""
 
 import re
 from collections.abc import Mapping

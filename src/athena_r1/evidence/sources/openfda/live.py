@@ -1,4 +1,7 @@
-"""Labels from openFDA itself, under the same rules for names as a local store."""
+"""Labels from openFDA itself, under the same rules for names as a local store.
+
+If labels were left unread and none of those read fits, the name is unavailable, not missing.
+"""
 
 import re
 import threading
