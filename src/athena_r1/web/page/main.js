@@ -1,3 +1,4 @@
+// The page is plain ES modules with no build step. Its policy refuses inline script and style.
 import { showAccount } from "./account.js";
 import { showThread } from "./consult.js";
 import { $ } from "./dom.js";
