@@ -84,8 +84,8 @@ def test_a_text_that_allows_what_the_label_advises_against_is_warned_of():
 
 
 def test_the_dose_that_the_advice_itself_allows_is_not_against_it():
-    draft = "If used concomitantly, initiate at 5 mg once daily and do not exceed 10 mg once daily."
-    _, result, _ = on_real_labels([answer(draft)], "rosuvastatin + gemfibrozil dose cap")
+    draft = "If unavoidable, decrease the dosage of MOVANTIK to 12.5 mg once daily."
+    _, result, _ = on_real_labels([answer(draft)], "Movantik with diltiazem: dose?")
 
     assert result.bottom_line.startswith(f"{draft} [matches S1] Serious finding. Avoid:")
 
