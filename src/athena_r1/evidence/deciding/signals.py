@@ -20,7 +20,7 @@ from athena_r1.evidence.provisions.bands import bands_in, bands_of, fits
 from athena_r1.evidence.provisions.facts import ADULT, CLEARANCE
 from athena_r1.evidence.provisions.memberships import own_names
 from athena_r1.evidence.provisions.reading import DOSING
-from athena_r1.evidence.provisions.statements import in_full
+from athena_r1.evidence.provisions.statements import in_full, title_of
 from athena_r1.evidence.ranking.scoring import asked_for
 from athena_r1.evidence.ranking.wording import Wording, pad_all
 from athena_r1.evidence.text import Range, quantities_in
@@ -206,8 +206,11 @@ def bands_held(line: Line, reading: Reading) -> dict[str, bool]:
     if not reading.facts.values or counts_criteria(line.whole):
         return {}
     titles = line.titles or [line.lead] * len(line.cells)
-    pairs = zip(line.cells[:-1], titles, strict=False)
-    cells = [in_full(cell, title) for cell, title in pairs if not action_of(cell)]
+    cells = [
+        in_full(cell, title_of(line.cells, at, title))
+        for at, (cell, title) in enumerate(zip(line.cells[:-1], titles, strict=False))
+        if not action_of(cell)
+    ]
     own = [one for one in reading.provisions.get(line.passage, ()) if is_of(one, line)]
     held: dict[str, bool] = {}
     for text in (line.passage.heading, line.lead, " ".join(line.titles), line.text):

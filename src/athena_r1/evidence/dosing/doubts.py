@@ -1,6 +1,7 @@
 """Reasons not to vouch for a dose that seems to be the patient's."""
 
 import re
+from collections.abc import Sequence
 
 from athena_r1.evidence.dosing.bands import OF_THE_BODY, bands_for, fits, is_a_child, rules_out
 from athena_r1.evidence.dosing.matching import label_uses, terms_for, terms_of, titled_uses
@@ -20,10 +21,11 @@ from athena_r1.evidence.provisions.bands import bands_of
 from athena_r1.evidence.provisions.facts import LIVER
 from athena_r1.evidence.provisions.measures import InRange
 from athena_r1.evidence.provisions.reading import DOSING
-from athena_r1.evidence.text import is_negated
+from athena_r1.evidence.text import is_negated, quantities_in
 from athena_r1.evidence.vocabulary.conditions import broader, concepts_in
 
 _ORGANS = {"kidney": r"renal|creatinine clearance|CrCl|CLcr|GFR", LIVER: r"hepatic|Child.Pugh"}
+_MEASURES = {"kidney": r"(?i)(?:clearance|Cr ?Cl|CL ?cr|GFR)", "weight": r"(?i)\bweight\b"}
 
 
 def doubt_about(option: Option, question: str, facts: Facts) -> str:
@@ -36,6 +38,10 @@ def doubt_about(option: Option, question: str, facts: Facts) -> str:
         return "the label does not plainly give this dose at this age"
     if not basis_of(option.dose) and _is_one_of_several(option, question, facts):
         return "the label says more than this for the patient's kidney function"
+    if _has_an_unread_band(option, facts):
+        return "it is not plain which row of the label's table is this patient's"
+    if _lacks_the_kidney_value(option, question, facts):
+        return "the label doses by kidney function, and no clearance or eGFR could be read"
     if _ignores_support(option, question):
         return "the label does not give this dose for dialysis or a like support"
     if _may_be_changed(option, facts) or _ignores_liver_tests(option, question, facts):
@@ -83,6 +89,42 @@ def _is_one_of_several(option: Option, question: str, facts: Facts) -> bool:
         if (differs or (is_beside and doses)) and bands and not rules_out(context, facts):
             return True
     return False
+
+
+def _has_an_unread_band(option: Option, facts: Facts) -> bool:
+    """Its table goes by a measure that the patient has, and its own figures were not read."""
+    statement, stem = option.statement, option.passage.stem
+    headings = (*statement.headings, option.column) if statement.caption else ()
+    if not any(_is_an_unread_band(one) for one in headings):
+        return False
+    rows = (one for one in options_of(statement.label) if one.passage.stem == stem)
+    factors = {factor for one in rows for factor in _banded(one.statement.headings)}
+    above = " ".join([stem.display if stem else "", *option.titles])
+    factors |= {factor for factor, named in _MEASURES.items() if re.search(named, above)}
+    known = {one.factor for one in facts.values.values()}
+    return bool((factors & known) - _banded(option.whom))
+
+
+def _is_an_unread_band(heading: str) -> bool:
+    kinds = [one.kind for one in quantities_in(heading)]
+    is_a_band = re.match(r"\W*\d", heading) or re.search(_MEASURES["kidney"], heading)
+    return bool(is_a_band) and kinds[:1] in (["number"], ["level"]) and not _banded([heading])
+
+
+def _banded(context: Sequence[str]) -> set[str]:
+    found = bands_for(context).items()
+    return {factor for factor, bands in found if not all(band.is_grade for band in bands)}
+
+
+def _lacks_the_kidney_value(option: Option, question: str, facts: Facts) -> bool:
+    """The usual dose stands in where nothing is said of the kidneys, and only there."""
+    if any(one.factor == "kidney" for one in facts.values.values()):
+        bands = bands_for(option.whom).get("kidney", ())
+        is_usual = any(band.is_usual and not band.is_grade for band in bands)
+        is_open = is_usual and fits(option.whom, facts)["kidney"] == "unknown"
+        return is_open and not facts.is_normal("kidney")
+    is_given = re.search(rf"{_MEASURES['kidney']}[^.,;?\d]{{0,25}}\d", question)
+    return bool(is_given and re.search(_ORGANS["kidney"], option.statement.label.text(DOSING)))
 
 
 def _is_in_another_phase(option: Option, question: str) -> bool:

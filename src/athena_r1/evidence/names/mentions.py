@@ -16,6 +16,7 @@ from athena_r1.evidence.names.vocabulary import brand_presentations, table, word
 from athena_r1.evidence.names.words import Word, listed_at, split_words
 from athena_r1.evidence.source import Mention
 from athena_r1.evidence.vocabulary.concepts import vocabulary
+from athena_r1.evidence.vocabulary.conditions import concepts_in, name_of
 
 _MOST_INGREDIENTS = 5
 _SHORTEST_NAME = 4
@@ -214,7 +215,17 @@ class Scan:
         word = self.words[span.end]
         written = self.text[word.start : word.end]
         is_marked = len(written) <= 3 or written[0].isupper()
-        return word.text in word_list("line_extensions") and is_marked and word.joint != "("
+        is_suffix = word.text in word_list("line_extensions") and is_marked and word.joint != "("
+        return is_suffix and not self._is_its_use(span.terms[-1], written)
+
+    def _is_its_use(self, brand: Term, letters: str) -> bool:
+        """The "PE" after a prescription drug for pulmonary embolism is that disease."""
+        index, meant = self._recogniser.index, concepts_in(letters.upper())
+        if not (index and meant) or len(letters) > 2:
+            return False
+        sold = self._sold_as(brand) or index.candidates(recipe_of(brand.bases), "recipe", limit=1)
+        name = set(name_of(meant[0].concept).lower().split())
+        return any(is_prescription(one.standing) and name <= set(one.uses.split()) for one in sold)
 
     def _take_leading_traits(self, span: Span, floor: int) -> None:
         """Routes and spelt-out releases come before a name too. "ER" there is a place."""

@@ -16,6 +16,7 @@ _LONGEST_LIST = 330  # that is quoted whole
 _ROW_HEADING = 130
 _TITLE = 60
 
+_RUN_IN = re.compile(rf"[^.:]{{3,{_TITLE}}}(?=: )")
 _FOOTNOTES = re.compile(r" \[(?:[^\[\]]|\[[^\[\]]{0,80}\]){25,}\]")
 
 
@@ -134,11 +135,26 @@ def _parts(row: Line) -> Iterator[Line]:
         kept = [*(one for one in headings if one < at), at]
         titles = tuple(row.titles[one] for one in kept) if is_aligned else ()
         spans = sentence_spans(cell) if len(cell) > _LONGEST_LIST else [(0, len(cell))]
+        first = spans[0] if spans else (0, 0)
         for start, end in () if at in headings else spans:
             # A cell opens with what is to be done now, and goes on with what follows from it.
-            opening = cell[:start] if end <= _LONGEST_LIST else f"{cell[: spans[0][1]]} … "
+            first = (start, end) if _is_another_case(cell[start:end], cell) else first
+            is_near = end - first[0] <= _LONGEST_LIST
+            opening = cell[first[0] : start] if is_near else f"{cell[first[0] : first[1]]} … "
             cells = [
                 *(row.cells[one] for one in kept[:-1]),
-                opening * bool(start) + cell[start:end],
+                opening * (start > first[0]) + cell[start:end],
             ]
             yield replace(row, text=CELLS.join(cells), titles=titles)
+
+
+def run_in_title(text: str) -> str:
+    """The "Day 15" of "Day 15: Continue.", or nothing."""
+    found = _RUN_IN.match(text)
+    return found[0] if found else ""
+
+
+def _is_another_case(sentence: str, cell: str) -> bool:
+    """Titled as the cell opens, "Day 15:" after "Day 1:", it owes nothing to what came before."""
+    own, first = (run_in_title(text).lower().split() for text in (sentence, cell))
+    return bool(own and first) and (own[0] == first[0] or own[-1] == first[-1])

@@ -211,7 +211,8 @@ def _order_as_read(medicine: Medicine) -> str:
     if daily is None or daily == medicine["dose"] or daily["unit"] == "dose":
         return _medicine_words(medicine)
     most = "at least " if medicine.get("dose_doubt") else "up to " if medicine["as_needed"] else ""
-    return f"{_medicine_words(medicine)} ({most}{shown(daily['amount'])} {daily['unit']} a day)"
+    total = f"{shown(daily['amount'])} {daily['unit']}".strip()
+    return f"{_medicine_words(medicine)} ({most}{total} a day)"
 
 
 def is_key(lab: Lab) -> bool:

@@ -267,7 +267,9 @@ def _kidney(patient: Patient, results: Mapping[str, Value]) -> dict[str, Value]:
     estimated = dict(_estimates(patient))
     graded = _graded(patient, KIDNEY_GRADES, "kidney")
     if graded and graded.words == "hemodialysis" and not measured:
-        return {EGFR: graded}
+        held = (one for one in patient["conditions"] if one["status"] in ("present", "proposed"))
+        kinds = (own for one in held for own in one["concepts"] if "hemodialysis" in broader(own))
+        return {EGFR: replace(graded, words=name_of(next(kinds)))}
     flags = (flag for flag in patient["flags"] if flag["kind"] == "conflict")
     if any(name in measured for flag in flags for name in flag["about"]):
         both = [*measured.values(), *list(estimated.values())[:1]]

@@ -8,6 +8,7 @@ from typing import Literal
 
 from athena_r1.evidence.label import Label
 from athena_r1.evidence.passages import Passage, passages_of
+from athena_r1.evidence.text import is_negated
 from athena_r1.evidence.vocabulary.concepts import label_wordings
 from athena_r1.evidence.vocabulary.phrases import cue, data, phrase_pattern, sentence_at, words
 
@@ -75,7 +76,9 @@ def _text(passage: Passage) -> str:
 def _kinds(passage: Passage, pattern: re.Pattern[str]) -> Iterator[Kind]:
     text = _text(passage)
     for match in pattern.finditer(text):
-        yield "mentioned" if _names_another(text, match) else _kind_at(passage, text, match.start())
+        kind = _kind_at(passage, text, match.start())
+        is_denied = kind == "indicated" and is_negated(text, *match.span())
+        yield "mentioned" if is_denied or _names_another(text, match) else kind
 
 
 def _names_another(text: str, match: re.Match[str]) -> bool:

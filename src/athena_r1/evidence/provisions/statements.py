@@ -201,7 +201,7 @@ def _cells(blank: Statement, stem: str) -> Iterator[Statement]:
         text = ""
         for at, cell in enumerate(cells):
             title = _title(titles, at, len(cells))
-            text = text if cell == DITTO else in_full(_plain(cell), title)
+            text = text if cell == DITTO else in_full(_plain(cell), title_of(cells, at, title))
             if not _instructs(text) or (at == 0 and not action_of(text)):
                 purpose = "for the treatment of " * bool(re.match(r"(?i)indication|use$", title))
                 headings += [purpose + text] if text and not cue("study").search(title) else []
@@ -227,6 +227,14 @@ def _title(titles: Sequence[str], at: int, width: int) -> str:
     """A title that spans several columns is taken to be the second."""
     at = at if at < 1 else max(1, at - max(0, width - len(titles)))
     return _plain(titles[at]) if at < len(titles) else ""
+
+
+def title_of(cells: Sequence[str], at: int, column: str) -> str:
+    """What names a cell's bare number: its column's title, or else the cell to its left."""
+    left, first = cells[at - 1] if at else "", next(iter(quantities_in(cells[at])), None)
+    is_bare = first is not None and not first.unit and not any(names_in(column))
+    is_a_title = is_bare and any(names_in(left)) and not re.search(r"\d", left.partition("(")[0])
+    return left if is_a_title else column
 
 
 def in_full(cell: str, title: str) -> str:

@@ -9,7 +9,7 @@ from athena_r1.core.trace import Entry
 from athena_r1.evidence.case import patient_in
 from athena_r1.evidence.patient import Patient
 from athena_r1.evidence.patient.medicines import ingredients
-from athena_r1.evidence.patient.prose.cues import status_at
+from athena_r1.evidence.patient.prose.cues import clause_before, cue_at, status_at
 from athena_r1.evidence.question import Keyword, Question, read_question
 from athena_r1.evidence.question.keywords import keywords_in
 from athena_r1.evidence.source import Mention
@@ -27,6 +27,7 @@ _CAUSED = re.compile(
 )
 _A_SLIP = re.compile(r"(?i)\b(?:I meant|wrong (?:drug|med\w*)|typo)\W*(?:(?:it'?s|it is) )?$")
 _IN_PLACE_OF = re.compile(r"(?i)\W*(?:and )?(?:not|instead of|rather than) ")
+_AGAIN = re.compile(r"(?i)\b(?:re-?(?:start|sum|initiat|challeng|try)\w*|again|back (?:on|to))\b")
 _NDC = re.compile(r"(?i)\bNDC\W{0,3}\d[\d-]{6,11}\d")
 _QUESTION = re.compile(r"(?:[^.;?!\n]|\.(?=\d))+\??")
 
@@ -55,14 +56,18 @@ class Case:
         slips = _slips(turn, question, find_mentions)
         mentions = _in_play(said, find_mentions(said), patient)
         mentions = [one for one in mentions if ingredients(one.text) not in slips]
+        mentions = [one for one in mentions if not _renames(one, mentions, said)]
         drugs = _distinct([*(mention.text for mention in mentions), *_on_record(patient)])
         drugs = drugs or _NDC.findall(question)
         named = _distinct([mention.text for mention in find_mentions(task or question)])
         is_review = not task and bool(drugs) and _is_review(question, named, drugs, mentions)
         if task:
             subjects = named or drugs
+        elif is_review:
+            subjects = drugs
         else:
-            subjects = drugs if is_review else _subjects(trace, drugs, slips, find_mentions)
+            subjects = _subjects(trace, drugs, slips, find_mentions)
+            subjects = _not_over(subjects, question, patient) or subjects
         wants_list = not drugs and asks_for("list", question)
         if not (drugs or wants_list):
             subjects = _members(turn)
@@ -158,6 +163,17 @@ def _in_play(text: str, mentions: Sequence[Mention], patient: Patient) -> list[M
     ] or list(mentions)
 
 
+def _renames(mention: Mention, mentions: Sequence[Mention], text: str) -> bool:
+    """A later remark calls a brand by its bare generic name, and does not say that it is taken."""
+    is_bare = (mention.text.lower(),) == mention.ingredients
+    lead = clause_before(text, mention.start)
+    is_listed = re.search(r"(?i):|\b(?:with|and|or|vs|versus|than|to|from)\W*$|[,+] ?$", lead)
+    if not is_bare or is_listed or cue_at(text, mention.start, mention.end):
+        return False
+    earlier = (one for one in mentions if one.end <= mention.start - len(lead))
+    return any(one.ingredients == mention.ingredients for one in earlier)
+
+
 def _slips(turn: Sequence[Entry], question: str, find_mentions: FindMentions) -> _Slips:
     """From notes such as "I meant X, not Y". Y may go unsaid if the question has no other drug."""
     slips: _Slips = {}
@@ -218,6 +234,17 @@ def _subjects(
         if subjects := [drug for drug in drugs if ingredients(drug) in named]:
             return subjects
     return drugs
+
+
+def _not_over(subjects: Sequence[str], question: str, patient: Patient) -> list[str]:
+    """What to give, and how much, is not asked of a drug that is finished or stopped."""
+    if read_question(question).topics[0].name not in (*_BROAD, "dose") or _AGAIN.search(question):
+        return list(subjects)
+    over: dict[frozenset[str], bool] = {}
+    for order in patient["medicines"]:
+        drug, is_over = ingredients(order["name"]), order["status"] == "past"
+        over[drug] = over.get(drug, True) and is_over and order["phase"] != "held"
+    return [drug for drug in subjects if not over.get(ingredients(drug))]
 
 
 def _is_news_of_the_patient(follow_up: str, find_mentions: FindMentions) -> bool:

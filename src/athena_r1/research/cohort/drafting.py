@@ -46,7 +46,7 @@ class Draft:
                 "concept_id": match.concept and match.concept.id,
                 "candidates": list(map(published.concept, match.candidates)),
             }
-            head = f"**{outcome.name}**: {wording.LABEL_STATES[outcome.label]}"
+            head = f"**{outcome.name}**: {wording.LABEL_STATES[outcome.label][0]}"
             yield line, "\n  ".join([head, *self._shown(match), *outcome.evidence]) + "\n"
 
     def remarks(self) -> Iterator[str]:

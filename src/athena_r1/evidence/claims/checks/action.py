@@ -45,7 +45,8 @@ def _stance(pair: Pair) -> Iterator[Fault]:
     denials, against = (
         [m for m in marks if m.value not in ("caution", "permitted")] for marks in (claimed, said)
     )
-    if not against:
+    # To deny a contraindication is to speak of it, and that conflict is already told.
+    if not against or (has(claimed, "permitted") and has(said, "contraindicated")):
         return
     if _is_doubled(denials) and not _is_doubled(pair.provision.own):
         yield Fault(f"The passage says {quoted(against)}, which the statement reverses.", True)

@@ -44,6 +44,11 @@ _ENDS_A_CUE = re.compile(
     r"(?i)\s*(?:$|[,;.:()]|\d|(?:on|in|at|for|x|due|because|since|last|about|by|an?|it|was|over|"
     r"after|before|when|and|this|altogether|completely|recently|already)\b|tak(?:en|ing)[,;.])"
 )
+COURSE = r"(?:\d+[ -]?)?(?:d|day|week|wk|month|mo|year|yr|cycle|course|dose|round)s? of "
+# In "edoxaban, finished 7 days of enoxaparin" the course is the second drug's.
+_OF_ANOTHER = re.compile(
+    rf"(?i) (?:(?!of\b)[\w/-]+ ){{0,2}}{COURSE}(?!(?:it|this|that|the|therapy|treatment|tx|\d+)\b)"
+)
 _ON_A_CONDITION = r"(?i) (?:if|when|for \w+ ?[<>])"
 # "Stopped when X began" tells what happened; "d/c when" and "is stopped when" set a condition.
 _STOPPED_WHEN = re.compile(r"(?i)[\s,(-]*(?:(?:was|were) )?\w+(?:ed|'d) when\b")
@@ -147,6 +152,8 @@ def cue_after(text: str, at: int, is_apart: bool = False) -> tuple[str, int]:
     name, rest = _named(found, "after"), text[found.end() :]
     is_told = name == "stopped" and _STOPPED_WHEN.match(text, at)
     if name in ("held", "stopped") and re.match(_ON_A_CONDITION, rest) and not is_told:
+        return "", at
+    if found["cue"].lower() in ("finished", "completed") and _OF_ANOTHER.match(rest):
         return "", at
     if name == "denied":
         ends = r"\s*(?:$|[,;.)]|(?:on|by|after|in) |(?<!no )\d{4})"

@@ -54,9 +54,7 @@ _PREVENTS = re.compile(r"(?i)(\w+) (?:ppx|prophylaxis|prevention)(?::| with| -)?
 _OPENS_WITH_ITS_AIM = re.compile(r"(?i)for (\w+) (?:ppx|prophylaxis|prevention)\b[^\0]*$")
 _HAD_A_COURSE = re.compile(
     r"(?i)\b(?:finished|completed|had|took|received|did|got|given|treated with) "
-    r"(?:(?!of\b)[\w/-]+ ){0,3}(?:\d+ ?)?"
-    r"(?:day|week|wk|month|mo|year|yr|cycle|course|dose|round)s? of "
-    r"(?:(?:oral|iv|po) )?$"
+    rf"(?:(?!of\b)[\w/-]+ ){{0,3}}{cues.COURSE}(?:(?:oral|iv|po) )?$"
 )
 _SECTION_CUES = {"held", "stopped", "earlier", "starting", "family"}
 

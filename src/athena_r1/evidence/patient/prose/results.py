@@ -16,6 +16,8 @@ TIMES_NORMAL = "× ULN"
 
 _SLASHED = re.compile(rf"[ :=]+((?:{DIGITS} ?/ ?)+{DIGITS})")
 _THOUSANDS = re.compile(r"(?i)(?<=\d) ?(?:k|thousand)\b(?:/[a-zµ]+3?)?")
+# In "CrCl 42 dose?" and "ANC 900 day 15" the word begins what comes next, and counts nothing.
+_NEXT_WORD = r"(?i)^([<>≤≥]? ?(?!1 )[\d.,]+) (?:dose|injection|infusion|cycle|(?:day|week) \d+{})\b.*"
 _DECADE = re.compile(r"(\d+0)'?s\b")
 # Up to a later value of the same test, across words that hold no other value.
 _LATER = re.compile(
@@ -189,6 +191,8 @@ def _value(text: str, quantity: Quantity, start: int, at: int) -> Result | None:
         return _worse_end(blank, ends, at + decade.end())
     rest = re.split(r"(?i) (?:down |up )?to ", rest)[0] if "from" in link[0].lower() else rest
     rest = re.sub(r"^(\d+)[.,]? ?(?:y/?o|[mf])\b", "", rest)  # an age
+    forms = "|tab(?:let)?|cap(?:sule)?|patch" * (quantity.measure in ("crcl", "egfr"))
+    rest = re.sub(_NEXT_WORD.format(forms), r"\1", rest)
     thousands = _THOUSANDS.search(rest[:10]) if "10³" in quantity.unit else None
     one = next(iter(quantities_in(rest[: thousands.start()] if thousands else rest)), None)
     if (
