@@ -187,3 +187,11 @@ def test_a_comparators_label_that_was_not_read_is_reported(hypothesize):
 def test_a_model_that_proposes_nothing_leaves_no_study(hypothesize):
     done, _ = with_model(hypothesize, [answer("I cannot say.")], *PROFILE)
     assert done.status == 3 and not Path("plan").exists()
+
+
+def test_a_hypothesis_is_printed_with_its_label_state_in_words(cli, data, hypothesize, tmp_path):
+    labels = tmp_path / "labels.json"
+    done = cli(
+        "cohort", "hypothesize", "--data", data, "--out", "plan", "--labels", labels, *PROFILE
+    )
+    assert "hyperkalemia: the drug's label lists it\n" in done.out.replace("**", "")

@@ -131,6 +131,21 @@ def test_what_the_passage_does_not_say_is_never_supported(passage, claim):
     assert judge(claim, passage, DRUG).verdict in ("unsupported", "contradicted")
 
 
+@pytest.mark.parametrize(
+    ("said", "denied", "verdict"),
+    [
+        ("is contraindicated in patients with acute porphyria", "acute porphyria", "contradicted"),
+        ("is contraindicated in patients with acute porphyria", "gout", "unsupported"),
+        ("is not recommended in acute porphyria", "acute porphyria", "unsupported"),
+        ("is contraindicated in severe renal impairment", "mild renal impairment", "unsupported"),
+        ("is not contraindicated in acute porphyria", "acute porphyria", "supported"),
+    ],
+)
+def test_to_deny_the_labels_own_contraindication_is_contradicted(said, denied, verdict):
+    claim = f"Zorvex is not contraindicated in {denied}."
+    assert judge(claim, f"ZORVEX {said}.", DRUG).verdict == verdict
+
+
 def test_aliases_let_a_claim_use_a_name_that_the_passage_does_not():
     claim = "Start zorvatide at 500 mg BID."
     assert judge(claim, DOSING, "ZORVEX").verdict == "unsupported"

@@ -106,6 +106,41 @@ def test_in_doubt_there_is_no_figure(dosing, question):
         worked(dosing, question)
 
 
+def tabled(title, bands, caption="Table 1: Dosage"):
+    rows = [
+        (title, "Dose"),
+        *zip(bands, ("10 mg/kg once daily", "7.5 mg/kg once daily"), strict=True),
+    ]
+    cells = "".join(f"<tr><td>{band}</td><td>{dose}</td></tr>" for band, dose in rows)
+    table = f"<table><caption>{caption}</caption><tbody>{cells}</tbody></table>"
+    text = " ".join([caption, *(" ".join(row) for row in rows)])
+    return {"dosing": text, "dosage_and_administration_table": table}
+
+
+BY_CLEARANCE = tabled("Creatinine Clearance (mL/min)", ["over 50", "30-50"])
+
+
+@pytest.mark.parametrize(
+    ("question", "dose"), [("80kg crcl 42 dose in mg", "600 mg"), ("80 kg", "800 mg")]
+)
+def test_the_row_is_that_of_the_patients_clearance(question, dose):
+    assert results(question=question, **BY_CLEARANCE) == [dose]
+
+
+@pytest.mark.parametrize(
+    ("table", "question"),
+    [
+        (BY_CLEARANCE, "80 kg, creatinine 2.5"),
+        (BY_CLEARANCE, "80 kg, CKD"),
+        (BY_CLEARANCE, "80 kg, CrCl 42/44"),
+        (tabled("Band", ["51-90", "30-50"], "Table 1: Dosage by CrCl"), "80 kg, CrCl 42"),
+    ],
+)
+def test_a_row_that_is_not_known_to_be_the_patients_gives_no_figure(table, question):
+    with pytest.raises(Doubt, match=r"which row|by kidney function"):
+        worked(question=question, **table)
+
+
 def test_an_open_indication_gives_each_dose_with_its_use():
     answer = worked(TWO_USES, "70 kg")
     assert not answer.is_settled

@@ -27,6 +27,8 @@ from support.relations import label
             "mentioned",
         ),
         ("Zorvex is indicated for gout in adults without asthma.", "asthma", "mentioned"),
+        ("Zorvex is indicated for gout where there is no asthma.", "asthma", "mentioned"),
+        ("Zorvex is indicated for gout where there is no asthma.", "gout", "indicated"),
         ("Zorvex is indicated for gout. Many patients have lupus.", "lupus", "mentioned"),
         ("Zorvex is indicated for gout.", "(.*", "absent"),
     ],

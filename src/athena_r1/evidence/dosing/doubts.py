@@ -124,7 +124,8 @@ def _lacks_the_kidney_value(option: Option, question: str, facts: Facts) -> bool
         is_open = is_usual and fits(option.whom, facts)["kidney"] == "unknown"
         return is_open and not facts.is_normal("kidney")
     is_given = re.search(rf"{_MEASURES['kidney']}[^.,;?\d]{{0,25}}\d", question)
-    return bool(is_given and re.search(_ORGANS["kidney"], option.statement.label.text(DOSING)))
+    dosing = option.statement.label.text(DOSING)
+    return bool(is_given and re.search(_ORGANS["kidney"], dosing, re.IGNORECASE))
 
 
 def _is_in_another_phase(option: Option, question: str) -> bool:

@@ -16,7 +16,6 @@ from athena_r1.evidence.names.vocabulary import brand_presentations, table, word
 from athena_r1.evidence.names.words import Word, listed_at, split_words
 from athena_r1.evidence.source import Mention
 from athena_r1.evidence.vocabulary.concepts import vocabulary
-from athena_r1.evidence.vocabulary.conditions import concepts_in, name_of
 
 _MOST_INGREDIENTS = 5
 _SHORTEST_NAME = 4
@@ -220,12 +219,13 @@ class Scan:
 
     def _is_its_use(self, brand: Term, letters: str) -> bool:
         """The "PE" after a prescription drug for pulmonary embolism is that disease."""
-        index, meant = self._recogniser.index, concepts_in(letters.upper())
-        if not (index and meant) or len(letters) > 2:
+        index, meant = self._recogniser.index, vocabulary().book.meanings(letters)
+        names = [set(one.name.lower().split()) for one in meant if one.kind == "condition"]
+        if not (index and names) or len(letters) > 2:
             return False
         sold = self._sold_as(brand) or index.candidates(recipe_of(brand.bases), "recipe", limit=1)
-        name = set(name_of(meant[0].concept).lower().split())
-        return any(is_prescription(one.standing) and name <= set(one.uses.split()) for one in sold)
+        uses = (set(one.uses.split()) for one in sold if is_prescription(one.standing))
+        return any(name <= words for words in uses for name in names)
 
     def _take_leading_traits(self, span: Span, floor: int) -> None:
         """Routes and spelt-out releases come before a name too. "ER" there is a place."""

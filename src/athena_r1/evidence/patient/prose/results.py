@@ -17,7 +17,9 @@ TIMES_NORMAL = "× ULN"
 _SLASHED = re.compile(rf"[ :=]+((?:{DIGITS} ?/ ?)+{DIGITS})")
 _THOUSANDS = re.compile(r"(?i)(?<=\d) ?(?:k|thousand)\b(?:/[a-zµ]+3?)?")
 # In "CrCl 42 dose?" and "ANC 900 day 15" the word begins what comes next, and counts nothing.
-_NEXT_WORD = r"(?i)^([<>≤≥]? ?(?!1 )[\d.,]+) (?:dose|injection|infusion|cycle|(?:day|week) \d+{})\b.*"
+_NEXT_WORD = (
+    r"(?i)^([<>≤≥]? ?(?!1 )[\d.,]+) (?:dose|injection|infusion|cycle|(?:day|week) \d+{})\b.*"
+)
 _DECADE = re.compile(r"(\d+0)'?s\b")
 # Up to a later value of the same test, across words that hold no other value.
 _LATER = re.compile(

@@ -1,0 +1,86 @@
+"""Which drug, and which time of its course, a question is about. The labels are invented."""
+
+import pytest
+
+from support.consults import quoting
+from support.label_files import bulk_json, record, saved
+
+STARTING = [
+    ("eGFR (mL/min)", "Starting Dose"),
+    ("60 or more", "20 mg once daily"),
+    ("25 to 59", "10 mg once daily"),
+]
+ADJUSTING = [
+    ("Test", "Result", "Current dose 10 mg"),
+    ("Serum potassium (mEq/L)", "≤ 4.8", "Increase the dose to 20 mg once daily."),
+    ("Serum potassium (mEq/L)", "4.9 to 5.5", "Maintain 10 mg once daily."),
+    ("Serum potassium (mEq/L)", "5.6 or more", "Withhold it, and restart at 5 mg once daily."),
+]
+BY_DAY = (
+    "Day 1 of cycle: Withhold orbexamine, and repeat the complete blood count within one week. "
+    "When the count has recovered, start the next cycle at the dose that was given before. "
+    "Day 15 of cycle: Continue orbexamine to the end of the cycle, and repeat the count then. "
+    "Tell the patient to report any fever or other sign of an infection without delay. "
+    "Consider a lower dose where recovery from neutropenia has taken more than one week, or "
+    "where neutropenia of this grade has come back in several cycles of the treatment."
+)
+
+
+def tables(*each):
+    def markup(rows):
+        cells = ("".join(f"<td>{cell}</td>" for cell in row) for row in rows)
+        return f"<table><tbody><tr>{'</tr><tr>'.join(cells)}</tr></tbody></table>"
+
+    return {
+        "dosage_and_administration": [" ".join(" ".join(row) for rows in each for row in rows)],
+        "dosage_and_administration_table": list(map(markup, each)),
+    }
+
+
+def dosed(generic, use, dosing, **fields):
+    uses = [f"It is indicated for the treatment of {use}."]
+    return record(generic, indications_and_usage=uses, dosage_and_administration=[dosing], **fields)
+
+
+@pytest.fixture(scope="module")
+def agent(tmp_path_factory):
+    clots = "deep vein thrombosis and pulmonary embolism"
+    labels = [
+        record("velotrazine", **tables(STARTING, ADJUSTING)),
+        record("orbexamine", **tables([("Neutropenia", "Action"), ("Grade 3", BY_DAY)])),
+        dosed("edoxaban", clots, "The recommended dose is 30 mg once daily."),
+        dosed("enoxaparin", clots, "For deep vein thrombosis, the recommended dose is 1 mg/kg."),
+        dosed("quorafen", clots, "The recommended dose is 7.5 mg daily.", brand="Quorixa"),
+        dosed("zorvatide", "cellulitis", "Dilute in normal saline or D5W.", brand="Zorvexa"),
+    ]
+    path = saved(tmp_path_factory.mktemp("labels") / "labels.json", bulk_json(labels))
+    with quoting(labels=str(path)) as made:
+        yield made
+
+
+@pytest.mark.parametrize(
+    ("question", "held", "absent"),
+    [
+        ("edoxaban for DVT, 54 kg, finished 7d of enoxaparin. 30 or 60?", "30 mg", "mg/kg"),
+        ("Stopped enoxaparin, now edoxaban for DVT, 54 kg. Dose?", "30 mg", "mg/kg"),
+        ("Starting velotrazine, eGFR 41, K 4.4. what dose", "25 to 59 | 10 mg", "20 mg"),
+        ("On velotrazine 10 mg, K 4.4. what dose", "Increase the dose", "Withhold"),
+        ("On velotrazine 10 mg, K 5.1. what dose", "Maintain 10 mg", "Increase"),
+        ("orbexamine day 15, grade 3 neutropenia. Withhold?", "Day 15 of cycle: Cont", "Withhold"),
+        ("orbexamine day 1, grade 3 neutropenia. Continue?", "Day 1 of cycle: With", "Continue"),
+        ("Quorixa PE treatment dose", "7.5 mg", "Not found"),
+        ("Zorvexa in saline ok? I remember zorvatide being D5W only", "normal saline", "Silent"),
+    ],
+)
+def test_the_bottom_line_is_for_the_drug_and_time_asked_about(agent, question, held, absent):
+    line = agent.answer(question).bottom_line
+    assert held in line
+    assert absent not in line
+
+
+def test_a_suffix_that_is_no_use_of_the_brand_names_another_product(agent):
+    assert "No label was read for Zorvexa PE" in agent.answer("Zorvexa PE dose").bottom_line
+
+
+def test_which_of_two_is_better_is_not_decided(agent):
+    assert agent.answer("Is edoxaban or enoxaparin better?").bottom_line.startswith("Not decided")
