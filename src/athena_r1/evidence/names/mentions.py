@@ -16,6 +16,7 @@ from athena_r1.evidence.names.vocabulary import brand_presentations, table, word
 from athena_r1.evidence.names.words import Word, listed_at, split_words
 from athena_r1.evidence.source import Mention
 from athena_r1.evidence.vocabulary.concepts import vocabulary
+from athena_r1.evidence.vocabulary.shorthand import abbreviations_in
 
 _MOST_INGREDIENTS = 5
 _SHORTEST_NAME = 4
@@ -219,7 +220,9 @@ class Scan:
 
     def _is_its_use(self, brand: Term, letters: str) -> bool:
         """The "PE" after a prescription drug for pulmonary embolism is that disease."""
-        index, meant = self._recogniser.index, vocabulary().book.meanings(letters)
+        index, purpose = self._recogniser.index, f"for {letters.upper()}"
+        meant = [one for _, _, one, _ in abbreviations_in(purpose, "") if one]
+        meant += vocabulary().book.meanings(letters)
         names = [set(one.name.lower().split()) for one in meant if one.kind == "condition"]
         if not (index and names) or len(letters) > 2:
             return False
