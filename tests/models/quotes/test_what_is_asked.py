@@ -84,3 +84,9 @@ def test_a_suffix_that_is_no_use_of_the_brand_names_another_product(agent):
 
 def test_which_of_two_is_better_is_not_decided(agent):
     assert agent.answer("Is edoxaban or enoxaparin better?").bottom_line.startswith("Not decided")
+
+
+def test_the_patient_is_told_back_in_the_words_that_were_given():
+    with quoting() as demo:
+        assert "(continuous renal replacement" in demo.answer("Metformin dose on CRRT?").bottom_line
+        assert "(1000 a day)" in demo.answer("Takes metformin 500 bid. Any concerns?").answer
