@@ -84,3 +84,16 @@ def test_other_numbers_are_not_measures(text):
 def test_any_clearance_is_read_however_it_is_joined(value, joiner):
     text = f"Gout, CrCl{joiner}{value}. Dose?"
     assert values(text) == {"crcl": value}
+
+
+@pytest.mark.parametrize(
+    ("order", "unread"),
+    [
+        ("warfarin 5 mg daily except 2.5 mg on Mondays", []),
+        ("clopidogrel 300 mg once then 75 mg daily", []),
+        ("warfarin 5 mg daily except 2.5 mg when unwell", ["except", "when unwell"]),
+    ],
+)
+def test_the_word_between_two_doses_is_read_if_both_were(order, unread):
+    patient = with_case(None, f"70F. Takes {order}", known_drugs)
+    assert [one["words"] for one in patient["unread"]] == unread

@@ -56,6 +56,9 @@ _HAD_A_COURSE = re.compile(
     r"(?i)\b(?:finished|completed|had|took|received|did|got|given|treated with) "
     rf"(?:(?!of\b)[\w/-]+ ){{0,3}}{cues.COURSE}(?:(?:oral|iv|po) )?$"
 )
+_BEFORE_ANOTHER_DOSE = re.compile(
+    r"(?i)\b(?:except|(?:once,? )?then)(?= [\d.]+ ?(?:mc?g|g|units)\b)"
+)
 _SECTION_CUES = {"held", "stopped", "earlier", "starting", "family"}
 
 
@@ -325,7 +328,10 @@ def _add(
     sentence.take(end, cues.cue_after(text, end)[1])
     if medicine is None:
         return None
-    if not (medicine["dose_doubt"] or unknown_words(sentence.left[mention.end : end])):
+    left = sentence.left[:end]
+    for joint in _BEFORE_ANOTHER_DOSE.finditer(text, mention.end, end):
+        left = blanked(left, *joint.span())
+    if not (medicine["dose_doubt"] or unknown_words(left[mention.end :])):
         sentence.take(mention.end, end)
     if mention.kind != "misspelt":  # it may be known only in its context
         medicine["ingredients"] = medicine["ingredients"] or list(mention.ingredients)
