@@ -16,6 +16,7 @@ from athena_r1.evidence.names.vocabulary import brand_presentations, table, word
 from athena_r1.evidence.names.words import Word, listed_at, split_words
 from athena_r1.evidence.source import Mention
 from athena_r1.evidence.vocabulary.concepts import vocabulary
+from athena_r1.evidence.vocabulary.shorthand import abbreviations_in
 
 _MOST_INGREDIENTS = 5
 _SHORTEST_NAME = 4
@@ -214,7 +215,20 @@ class Scan:
         word = self.words[span.end]
         written = self.text[word.start : word.end]
         is_marked = len(written) <= 3 or written[0].isupper()
-        return word.text in word_list("line_extensions") and is_marked and word.joint != "("
+        is_suffix = word.text in word_list("line_extensions") and is_marked and word.joint != "("
+        return is_suffix and not self._is_its_use(span.terms[-1], written)
+
+    def _is_its_use(self, brand: Term, letters: str) -> bool:
+        """The "PE" after a prescription drug for pulmonary embolism is that disease."""
+        index, purpose = self._recogniser.index, f"for {letters.upper()}"
+        meant = [one for _, _, one, _ in abbreviations_in(purpose, "") if one]
+        meant += vocabulary().book.meanings(letters)
+        names = [set(one.name.lower().split()) for one in meant if one.kind == "condition"]
+        if not (index and names) or len(letters) > 2:
+            return False
+        sold = self._sold_as(brand) or index.candidates(recipe_of(brand.bases), "recipe", limit=1)
+        uses = (set(one.uses.split()) for one in sold if is_prescription(one.standing))
+        return any(name <= words for words in uses for name in names)
 
     def _take_leading_traits(self, span: Span, floor: int) -> None:
         """Routes and spelt-out releases come before a name too. "ER" there is a place."""

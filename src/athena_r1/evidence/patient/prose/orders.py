@@ -54,9 +54,10 @@ _PREVENTS = re.compile(r"(?i)(\w+) (?:ppx|prophylaxis|prevention)(?::| with| -)?
 _OPENS_WITH_ITS_AIM = re.compile(r"(?i)for (\w+) (?:ppx|prophylaxis|prevention)\b[^\0]*$")
 _HAD_A_COURSE = re.compile(
     r"(?i)\b(?:finished|completed|had|took|received|did|got|given|treated with) "
-    r"(?:(?!of\b)[\w/-]+ ){0,3}(?:\d+ ?)?"
-    r"(?:day|week|wk|month|mo|year|yr|cycle|course|dose|round)s? of "
-    r"(?:(?:oral|iv|po) )?$"
+    rf"(?:(?!of\b)[\w/-]+ ){{0,3}}{cues.COURSE}(?:(?:oral|iv|po) )?$"
+)
+_BEFORE_ANOTHER_DOSE = re.compile(
+    r"(?i)\b(?:except|(?:once,? )?then)(?= [\d.]+ ?(?:mc?g|g|units)\b)"
 )
 _SECTION_CUES = {"held", "stopped", "earlier", "starting", "family"}
 
@@ -233,7 +234,7 @@ def _is_a_past_course(chart: Chart, before: str, after: str, rest: str) -> bool:
     words = shared[0] if shared and not _GOES_ON_NOW.search(shared[0]) else own
     when = PAST.search(words) or PAST.search(before)
     if when is None:
-        return course[0].lower().startswith("finished")
+        return bool(re.match(r"(?i)finished|completed .*course", course[0]))
     return bool(when["period"]) or (days_ago(when[0], chart.today) or 0) > 1
 
 
@@ -327,7 +328,10 @@ def _add(
     sentence.take(end, cues.cue_after(text, end)[1])
     if medicine is None:
         return None
-    if not (medicine["dose_doubt"] or unknown_words(sentence.left[mention.end : end])):
+    left = sentence.left[:end]
+    for joint in _BEFORE_ANOTHER_DOSE.finditer(text, mention.end, end):
+        left = blanked(left, *joint.span())
+    if not (medicine["dose_doubt"] or unknown_words(left[mention.end :])):
         sentence.take(mention.end, end)
     if mention.kind != "misspelt":  # it may be known only in its context
         medicine["ingredients"] = medicine["ingredients"] or list(mention.ingredients)
