@@ -83,11 +83,12 @@ def test_a_text_that_allows_what_the_label_advises_against_is_warned_of():
     assert "The label advises against metformin" in result.answer.partition(draft)[0]
 
 
-def test_the_dose_that_the_advice_itself_allows_is_not_against_it():
-    draft = "If unavoidable, decrease the dosage of MOVANTIK to 12.5 mg once daily."
+@pytest.mark.parametrize("advice", ["Avoid use with moderate CYP3A4 inhibitors; if", "If"])
+def test_a_text_may_give_the_dose_that_the_advice_allows_if_it_gives_the_advice(advice):
+    draft = f"{advice} unavoidable, decrease the dosage of MOVANTIK to 12.5 mg once daily."
     _, result, _ = on_real_labels([answer(draft)], "Movantik with diltiazem: dose?")
 
-    assert result.bottom_line.startswith(f"{draft} [matches S1] Serious finding. Avoid:")
+    assert result.bottom_line.startswith("Against the label" if advice == "If" else draft)
 
 
 def test_a_corrected_answer_stands_with_its_passage():

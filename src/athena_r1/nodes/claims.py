@@ -67,23 +67,19 @@ def check_statements(
     ]
 
 
-def with_worked_doses(
+def with_worked_dose(
     text: str, checked: Sequence[Checked], trace: Sequence[Entry]
 ) -> list[Checked]:
-    """A text may open with the words in which code gave a dose. A bare sum is in no passage."""
-    doses = [result["dosing"] for result in fresh_results(trace) if "dosing" in result]
-
-    def settled(one: Checked) -> Checked:
-        opening = text[: one.statement.end]
-        dose = next(
-            (dose for dose in doses if f"{dose['summary']} ".startswith(f"{opening} ")), None
-        )
-        if dose is None or one.kind != "unsettled":
-            return one
-        reason = "It is the program's own calculation, word for word."
-        return Checked(one.statement, tuple(dose["evidence"]), "supported", reason, "matches")
-
-    return [settled(one) for one in checked]
+    """The text may be a dose in code's own words, whole. A bare sum is in no passage."""
+    doses = (result["dosing"] for result in fresh_results(trace) if "dosing" in result)
+    ids = next((tuple(dose["evidence"]) for dose in doses if dose["summary"] == text), None)
+    reason = "It is the program's own calculation, word for word."
+    return [
+        Checked(one.statement, ids, "supported", reason, "matches")
+        if ids and one.kind in ("unsettled", "not_checked")
+        else one
+        for one in checked
+    ]
 
 
 def claim_of(checked: Checked) -> Claim:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from athena_r1.core.blocks import (
     LONGEST_BOTTOM_LINE,
@@ -41,7 +41,6 @@ from athena_r1.evidence.layout import Frame, as_blocks
 from athena_r1.evidence.passages import tidy
 from athena_r1.evidence.patient.showing import understood_block
 from athena_r1.evidence.review.summary import findings_shown
-from athena_r1.models.judge import Judge
 from athena_r1.models.quotes.case import Case
 from athena_r1.models.quotes.cautions import never_read
 from athena_r1.models.traits import TRAITS
@@ -68,8 +67,8 @@ _NOT_CALLED = "Your own tools were not called, since only a language model can c
 _UNCHECKED = notice("The model's text was not checked against the sources", neutral="")
 _UNCONFIRMED = notice(
     "Not confirmed",
-    "The check could not match all of this to a source. Read the passages.",
-    neutral="",
+    "The check could not match all of the model's text to a source. Read the passages.",
+    neutral="What follows could not be confirmed.",
 )
 _EDITED = notice("Edited in review", "The text is the clinician's.", neutral="")
 _OUTAGE = "No answer: every source that this question needed was unavailable."
@@ -115,9 +114,7 @@ def compose_answer(
     if quoting:
         body = _quoted(draft, reasons, [*unknown.values()], read, review)
     else:
-        body = _written(draft, reasons, trace, read, now, review, bench.judge, check=check)
-        if TRAITS[bench.settings.backend].is_small and _is_unconfirmed(body, draft):
-            body = replace(body, warnings=[*body.warnings, _UNCONFIRMED])
+        body = _written(draft, reasons, trace, read, now, review, bench, check=check)
         if not any(result["evidence"] for result in results_in(trace)):
             gaps.append(Gap(what="The model read no source before it answered.", why="not_checked"))
 
@@ -259,7 +256,7 @@ def _written(
     read: Ledger,
     now: Ledger,
     review: Review,
-    judge: Judge,
+    bench: Workbench,
     *,
     check: bool,
 ) -> _Body:
@@ -274,9 +271,9 @@ def _written(
             case,
             review["outside_label"],
             patient,
-            judge,
+            bench.judge,
         )
-        checked = claims.with_worked_doses(text, checked, trace)
+        checked = claims.with_worked_dose(text, checked, trace)
         objections = objections_to(text, checked, read, review, asked)
         checked = with_objections(checked, objections)
         advice = advised_against(text, checked, read, review, asked)
@@ -290,6 +287,8 @@ def _written(
     if failed and not draft.get("edited"):
         return _Body([*below, marked.block(failed=True)], warnings, made, objections)
 
+    if check and TRAITS[bench.settings.backend].is_small and _is_unconfirmed(checked, draft):
+        warnings.append(_UNCONFIRMED)
     is_unchecked = not (check or draft.get("by_code"))
     # Under a warning, the text is not the conclusion.
     said = [marked.block()] if warnings else marked.concluded(is_unchecked=is_unchecked)
@@ -297,9 +296,10 @@ def _written(
     return _Body([*said, *failed_statements(made), *below], warnings, made, objections, checked)
 
 
-def _is_unconfirmed(body: _Body, draft: Draft) -> bool:
+def _is_unconfirmed(checked: Sequence[Checked], draft: Draft) -> bool:
     """A small model is mostly right where it keeps to a passage, and often wrong elsewhere."""
-    return not draft.get("edited") and any(one.kind != "matches" for one in body.checked)
+    is_its_own = not (draft.get("edited") or draft.get("by_code"))
+    return is_its_own and {one.kind for one in checked} != {"matches"}
 
 
 def _with_captions(

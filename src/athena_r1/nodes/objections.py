@@ -10,6 +10,7 @@ from athena_r1.core.records import Cell, Review
 from athena_r1.evidence.claims import Checked
 from athena_r1.evidence.claims.bans import Ban, against_ban
 from athena_r1.evidence.claims.reading.drugs import names_of
+from athena_r1.evidence.provisions.actions import BANS, action_of
 
 Kind = Literal["contradicted", "invented", "banned"]
 
@@ -53,11 +54,15 @@ def advised_against(
 ) -> list[str]:
     """Where the text allows what a label only advises against, which a clinician may overrule.
 
-    What the advice itself goes on to allow ("if unavoidable, halve the dose") is not against it.
+    A text that gives the advice may go on as its passage does: "if unavoidable, halve the dose".
     """
-    matched = {(c.statement.start, id) for c in checked if c.kind == "matches" for id in c.evidence}
+    matched = [one for one in checked if one.kind == "matches" and one.evidence]
+    given = {one.evidence[-1] for one in matched if action_of(one.statement.text) in BANS}
+    allowed = {one.statement.start for one in matched if one.evidence[-1] in given}
     found = (one.checked for one in _banned(text, review["cells"], ledger, question, "avoid"))
-    against = (c for c in found if matched.isdisjoint((c.statement.start, i) for i in c.evidence))
+    against = (
+        one for one in found if one.statement.start not in allowed or given.isdisjoint(one.evidence)
+    )
     return list(dict.fromkeys(one.reason for one in against))
 
 

@@ -67,6 +67,7 @@ def test_a_drug_that_is_only_responded_to_is_not_taken(read, note, drugs):
         ("Finished 2 weeks of fluconazole", ["past"]),
         ("Edoxaban for DVT, finished 7d of enoxaparin", ["present", "past"]),
         ("Edoxaban, completed a 5-day course of enoxaparin", ["present", "past"]),
+        ("Warfarin, completed 2 courses of enoxaparin", ["present", "present"]),
         ("Rifampin, completed 4 months of therapy", ["past"]),
         ("Carbamazepine-free for 10 days", ["past"]),
         ("Has completed 2 months of rifampin 600 mg daily", ["present"]),

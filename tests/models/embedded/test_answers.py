@@ -11,7 +11,7 @@ ADVICE = "With an eGFR between 30 and 45 mL/min/1.73 m², starting metformin is 
 
 @pytest.fixture
 def consult(tmp_path, monkeypatch):
-    """Gives the result and the request for the answer. As a judge, the model says no."""
+    """Gives the result and the requests. As a judge, the model says no."""
     (file := tmp_path / "model.gguf").write_bytes(b"GGUF")
 
     def consult(question, reply):
@@ -23,13 +23,13 @@ def consult(tmp_path, monkeypatch):
 
         monkeypatch.setattr(Runner, "generate", generate)
         with quoting(backend="embedded", model=file) as agent:
-            return agent.answer(question), requests[0]
+            return agent.answer(question), requests
 
     return consult
 
 
 def test_it_is_shown_the_deciding_words_and_not_the_usual_dose(consult):
-    result, request = consult(QUESTION, ADVICE)
+    result, [request] = consult(QUESTION, ADVICE)
 
     shown = request["messages"][-1]["content"]
     assert ADVICE in shown
@@ -38,23 +38,19 @@ def test_it_is_shown_the_deciding_words_and_not_the_usual_dose(consult):
     assert result.bottom_line.startswith(f"{ADVICE} [matches S1]")
 
 
-def test_words_that_the_check_cannot_match_are_not_answered(consult):
-    result, _ = consult(QUESTION, "Her kidneys fall in the grey zone for metformin.")
+@pytest.mark.parametrize("reply", ["Her kidneys fall in the grey zone for metformin.", "I see."])
+def test_words_that_the_check_cannot_match_are_not_answered(consult, reply):
+    result, _ = consult(QUESTION, reply)
 
     assert result.status == "insufficient_evidence"
-    assert "Not confirmed" in result.answer
+    assert result.bottom_line.startswith("Not confirmed.")
     assert any(ADVICE in line for line in result.answer.splitlines() if line.startswith(">"))
 
 
-@pytest.mark.parametrize(
-    ("reply", "status"),
-    [
-        ("2.1 mg (0.07 mg/kg × 30 kg).", "answered"),
-        ("2.1 mg every hour.", "insufficient_evidence"),
-    ],
-)
-def test_it_must_open_with_the_dose_that_code_worked_out(consult, reply, status):
-    result, request = consult("Starting dose of lisinopril for a 9-year-old of 30 kg?", reply)
+def test_a_dose_that_code_worked_out_is_the_answer(consult):
+    result, requests = consult(
+        "Starting dose of lisinopril for a 9-year-old of 30 kg?", "Give 7 mg."
+    )
 
-    assert '"2.1 mg" REST' in request["grammar"]
-    assert result.status == status
+    assert (result.status, requests) == ("answered", [])
+    assert result.bottom_line.startswith("2.1 mg (0.07 mg/kg × 30 kg). [matches")

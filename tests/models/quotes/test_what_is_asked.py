@@ -78,6 +78,12 @@ def test_the_bottom_line_is_for_the_drug_and_time_asked_about(agent, question, h
     assert absent not in line
 
 
+def test_a_follow_up_may_go_back_to_a_brand_by_its_generic_name(agent):
+    for question in ("Quorixa dose?", "Edoxaban dose?", "What is the quorafen dose?"):
+        line = agent.answer(question, thread_id="back").bottom_line
+    assert "7.5 mg" in line
+
+
 def test_a_suffix_that_is_no_use_of_the_brand_names_another_product(agent):
     assert "No label was read for Zorvexa PE" in agent.answer("Zorvexa PE dose").bottom_line
 

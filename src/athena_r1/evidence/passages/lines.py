@@ -157,4 +157,7 @@ def run_in_title(text: str) -> str:
 def _is_another_case(sentence: str, cell: str) -> bool:
     """Titled as the cell opens, "Day 15:" after "Day 1:", it owes nothing to what came before."""
     own, first = (run_in_title(text).lower().split() for text in (sentence, cell))
-    return bool(own and first) and (own[0] == first[0] or own[-1] == first[-1])
+    if len(own) < 2 or len(first) < 2:
+        return False
+    is_numbered = own[0] == first[0] and own[1][0].isdigit() and first[1][0].isdigit()
+    return is_numbered or own[1:] == first[1:]  # as "Second occurrence" after "First occurrence"

@@ -74,9 +74,7 @@ class Dialogue:
         sentences = _SENTENCES_OF_A_REVIEW if case.is_review else _SENTENCES
         if not situation.offered:  # it is being measured without tools
             return Moves(sentences)
-        is_free = self.own or self.was_sent_back or not self.excerpts
-        opening = "" if is_free else self.excerpts[0].opening
-        answer = Moves(sentences if self.excerpts else 0, len(self.excerpts), opening=opening)
+        answer = Moves(sentences if self.excerpts else 0, len(self.excerpts))
         names = [result["call"]["name"] for result in self.own]
         searches = names.count(TOOL_RAG)
         if situation.must_answer or len(names) - searches >= MOST_CALLS:

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from athena_r1.core.ledger import Ledger, weight
-from athena_r1.core.records import Dosing, Evidence, Extract, own_name
+from athena_r1.core.records import Evidence, Extract, own_name
 from athena_r1.core.trace import ResultEntry
 from athena_r1.evidence import citation
 from athena_r1.evidence.documents.showing import without_documents
@@ -19,12 +19,13 @@ from athena_r1.evidence.text.sentences import sentence_spans
 from athena_r1.models.quotes.answer import calculations
 from athena_r1.models.quotes.case import Case
 from athena_r1.models.quotes.choice import candidates, choose, deciding
+from athena_r1.models.quotes.dosing import worked_dose
 from athena_r1.models.quotes.opening import belief_in
 
 ROOM = 1800  # characters for the passages of one round
 _REVIEW_ROOM = _CANDIDATES_ROOM = 2600
 _LEAST_SHARE = _DOCUMENTS_ROOM = 500
-_DOUBT_ROOM = 700  # for the passages that come next, where the deciding words are in doubt
+_ROOM_BESIDE = 700  # for passages beside the deciding words
 _LIKELY, _POSSIBLE = 0.5, 0.02  # shares of the belief that a passage decides
 _TURNED_ON = 3  # a calculation that the best passages do not need only misleads
 _ALTERNATIVE = re.compile(
@@ -38,7 +39,6 @@ class Excerpt:
     title: str
     lines: Sequence[str]
     evidence: Sequence[str]
-    opening: str = ""  # with which an answer must begin
 
     def __len__(self) -> int:
         return len(self.title) + sum(map(len, self.lines))
@@ -63,16 +63,20 @@ def _of_the_labels(case: Case, results: Sequence[ResultEntry]) -> list[Excerpt]:
     if case.is_review:
         return _within_room(_excerpts(_by_merit(ledger.findings), evidence), _REVIEW_ROOM)
     leading, rules_out = deciding(case, results)
-    worked = [result["dosing"] for result in results if "dosing" in result]
-    if worked and not rules_out:  # beside a dose per kg, it would do the sum again
-        return _within_room([_dose(worked[-1]), *_excerpts(leading, evidence)], ROOM)
+    if (
+        dosed := worked_dose(results)
+    ) and not rules_out:  # beside a dose per kg, it would sum again
+        dosing = dosed["dosing"]
+        dose = Excerpt(dosing["drug"], "", [dosing["summary"]], dosing["evidence"])
+        return _within_room([dose, *_excerpts(leading, evidence)], ROOM)
     facts = facts_of(case.patient)
     if decided := [result for result in results if "decision" in result]:
         openings = [_decided(result, evidence) for result in decided]
-        best = [one for result in decided for one in result["findings"][:2]]
-        others = _excerpts(_runners_up(decided), evidence)
-        room = _DOUBT_ROOM + sum(map(len, openings))
-        excerpts = _within_room([*openings, *_narrowed(others, facts)], room)
+        best = [one for result in decided for one in _deciding_passages(result)]
+        others = [*leading, *_runners_up(decided)]
+        others = [one for one in others if not citation.is_repeat(one, best, evidence)]
+        room = _ROOM_BESIDE + sum(map(len, openings))
+        excerpts = _within_room([*openings, *_narrowed(_excerpts(others, evidence), facts)], room)
     else:
         quoted = choose(case, candidates(case, results), evidence, _CANDIDATES_ROOM)
         best = [*leading, *quoted][:_TURNED_ON]
@@ -80,17 +84,18 @@ def _of_the_labels(case: Case, results: Sequence[ResultEntry]) -> list[Excerpt]:
     return [*(_whole(item, ROOM) for item in calculations(results, best, evidence)), *excerpts]
 
 
-def _dose(dosing: Dosing) -> Excerpt:
-    """Left to itself, the model gives the dose per kg and leaves out the sum."""
-    summary = dosing["summary"]
-    end = max((summary.find(figure) + len(figure) for figure in dosing["deciding"]), default=0)
-    return Excerpt(dosing["drug"], "", [summary], dosing["evidence"], summary[:end])
-
-
 def _decided(result: ResultEntry, evidence: Mapping[str, Evidence]) -> Excerpt:
-    own = result["findings"][: result["decision"]["passages"]]
-    ids = [id for finding in own for id in finding["evidence"]]
-    return Excerpt(_source_of(evidence[ids[0]]), "", [result["decision"]["text"]], ids)
+    """Where the label lacks what is asked, its nearest words would pass for an answer."""
+    decision = result["decision"]
+    ids = [id for finding in _deciding_passages(result) for id in finding["evidence"]]
+    source = " and ".join(dict.fromkeys(_source_of(evidence[id]) for id in ids))
+    if decision["unmet"]:
+        return Excerpt(source, "", [decision["unmet"]], [])
+    return Excerpt(source, "", [decision["text"]], ids)
+
+
+def _deciding_passages(result: ResultEntry) -> list[Extract]:
+    return result["findings"][: result["decision"]["passages"]]
 
 
 def _runners_up(decided: Sequence[ResultEntry]) -> list[Extract]:

@@ -18,8 +18,7 @@ _CITATION = re.compile(r"\s*\[(\d+)\]\Z")
 # llguidance's Lark. A sentence ends at a full stop that a space follows, and holds no markup.
 # Without bars and bullets, a table's row has to be put into words.
 _TERMINALS = r"""
-SENTENCE: /[^\s<\[{|•]/ REST
-REST: /([^.\n<\[|•]|<[ =0-9]|\.[^ \n\[<|•])*/
+SENTENCE: /[^\s<\[{|•]([^.\n<\[|•]|<[ =0-9]|\.[^ \n\[<|•])*/
 NEED: /[a-zA-Z][a-zA-Z0-9 ,'-]{2,120}/
 """
 _NO_MOVE = f"~/({SEARCH.strip()}|{CALL.strip()})(?s:.*)/"
@@ -31,17 +30,13 @@ class Moves:
     passages: int = 0  # of which an answer must cite one
     may_search: bool = False
     tools: Sequence[ToolSpec] = ()
-    opening: str = ""  # of an answer
 
     def __bool__(self) -> bool:
         return bool(self.sentences or self.may_search or self.tools)
 
     def grammar(self) -> str:
         numbers = " | ".join(f'"{number}"' for number in range(1, self.passages + 1))
-        first = (
-            f"{json.dumps(self.opening, ensure_ascii=False)} REST" if self.opening else "SENTENCE"
-        )
-        text = f'({first} (". " SENTENCE){{0,{self.sentences - 1}}} ".") & {_NO_MOVE}'
+        text = f'(SENTENCE (". " SENTENCE){{0,{self.sentences - 1}}} ".") & {_NO_MOVE}'
         cited = f' "[" ({numbers}) "]"' if numbers else ""
         calls = {"x-guidance": _SPACING, "anyOf": [_call_schema(spec) for spec in self.tools]}
         rules = {

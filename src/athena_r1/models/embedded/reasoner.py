@@ -9,6 +9,7 @@ from typing import Any
 from athena_r1.core.blocking import off_loop
 from athena_r1.core.blocks import Notice
 from athena_r1.core.errors import require_extra
+from athena_r1.core.ledger import fresh_results
 from athena_r1.core.records import Usage
 from athena_r1.core.settings import Backend, Settings
 from athena_r1.core.trace import TOOL_RAG, ThoughtEntry, Turn
@@ -21,6 +22,7 @@ from athena_r1.models.markup import Output, defuse, read_output
 from athena_r1.models.options import list_options
 from athena_r1.models.quotes.case import Case, FindMentions
 from athena_r1.models.quotes.cautions import unsettled
+from athena_r1.models.quotes.dosing import worked_dose
 from athena_r1.models.reasoner import OnWriting, Sampling, Situation, Step
 from athena_r1.models.steps import CallFree, Reply
 from athena_r1.models.wording import check_prompts, prompt_file
@@ -46,7 +48,13 @@ class EmbeddedReasoner:
         # It answers from whatever it is shown, so it is not asked where code sees the label silent.
         has_no_more = dialogue.excerpts and not (dialogue.own or situation.own)
         if not dialogue.moves or (warnings and has_no_more):
-            return _abstention(warnings)
+            return Step(
+                _unasked(_NO_CONCLUSION), insufficient=True, warnings=warnings, abstains=True
+            )
+        # Asked to put a worked dose into words, it gives the dose per kg and drops the caveats.
+        dosed = worked_dose(fresh_results(situation.trace))
+        if dosed and has_no_more and not dialogue.was_sent_back:
+            return Step(_unasked(dosed["dosing"]["summary"]))
         messages = [{"role": "system", "content": self._system}, *dialogue.turns]
         request = self._request(messages, situation.sampling, _LONGEST_STEP)
         request |= {"grammar": dialogue.moves.grammar(), "id_slot": Slot.STEP.value}
@@ -162,9 +170,6 @@ def _as_markup(written: str) -> str | None:
     return None
 
 
-def _abstention(warnings: Sequence[Notice]) -> Step:
+def _unasked(answer: str) -> ThoughtEntry:
     usage = Usage(prompt_tokens=0, completion_tokens=0)
-    thought = ThoughtEntry(
-        kind="thought", raw="", reasoning="", calls=[], answer=_NO_CONCLUSION, usage=usage
-    )
-    return Step(thought, insufficient=True, warnings=warnings, abstains=True)
+    return ThoughtEntry(kind="thought", raw="", reasoning="", calls=[], answer=answer, usage=usage)

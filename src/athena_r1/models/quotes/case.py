@@ -56,7 +56,8 @@ class Case:
         slips = _slips(turn, question, find_mentions)
         mentions = _in_play(said, find_mentions(said), patient)
         mentions = [one for one in mentions if ingredients(one.text) not in slips]
-        mentions = [one for one in mentions if not _renames(one, mentions, said)]
+        if len(turn) == len(trace):  # a follow-up may go back to a brand by its generic name
+            mentions = [one for one in mentions if not _renames(one, mentions, said)]
         drugs = _distinct([*(mention.text for mention in mentions), *_on_record(patient)])
         drugs = drugs or _NDC.findall(question)
         named = _distinct([mention.text for mention in find_mentions(task or question)])

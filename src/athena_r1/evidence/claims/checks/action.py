@@ -41,12 +41,14 @@ def check(pair: Pair) -> Iterator[Fault]:
 def _stance(pair: Pair) -> Iterator[Fault]:
     claim = pair.claim
     claimed, said = claim.stated("stance"), pair.provision.stated("stance")
-    yield from (_unborne(m, said, pair) for m in claimed if not has(said, *BORNE_OUT_BY[m.value]))
+    unborne = [_unborne(m, said, pair) for m in claimed if not has(said, *BORNE_OUT_BY[m.value])]
+    yield from unborne
     denials, against = (
         [m for m in marks if m.value not in ("caution", "permitted")] for marks in (claimed, said)
     )
     # To deny a contraindication is to speak of it, and that conflict is already told.
-    if not against or (has(claimed, "permitted") and has(said, "contraindicated")):
+    is_denied = has(claimed, "permitted") and has(said, "contraindicated")
+    if not against or (is_denied and any(fault.conflicts for fault in unborne)):
         return
     if _is_doubled(denials) and not _is_doubled(pair.provision.own):
         yield Fault(f"The passage says {quoted(against)}, which the statement reverses.", True)

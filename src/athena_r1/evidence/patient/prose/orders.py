@@ -234,7 +234,7 @@ def _is_a_past_course(chart: Chart, before: str, after: str, rest: str) -> bool:
     words = shared[0] if shared and not _GOES_ON_NOW.search(shared[0]) else own
     when = PAST.search(words) or PAST.search(before)
     if when is None:
-        return bool(re.match(r"(?i)finished|completed .*course", course[0]))
+        return bool(re.match(r"(?i)finished|completed .*course\b", course[0]))
     return bool(when["period"]) or (days_ago(when[0], chart.today) or 0) > 1
 
 
