@@ -13,6 +13,7 @@ from athena_r1.models.markup import Output
 Part = Literal["thinking", "draft"]
 # Takes the next piece of a reply, free of markup. It is called on the event loop.
 OnWriting = Callable[[Part, str], None]
+_NOT_SENT = ("published", "pattern", "schema")
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Sampling:
     # Where the published program samples this task otherwise than a round of a run.
     published: Mapping[str, float] = field(default_factory=dict, hash=False)
     pattern: str | None = None  # of a whole reply, for a backend that can enforce one
+    schema: Mapping[str, Any] | None = field(default=None, hash=False)  # likewise, of its JSON
 
     @classmethod
     def of(cls, options: RunOptions) -> "Sampling":
@@ -36,9 +38,7 @@ class Sampling:
 
     def chosen(self) -> dict[str, Any]:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return {
-            k: v for k, v in values.items() if v is not None and k not in ("published", "pattern")
-        }
+        return {k: v for k, v in values.items() if v is not None and k not in _NOT_SENT}
 
     def or_published(self) -> dict[str, Any]:
         return {**PUBLISHED_SAMPLING, **self.published, **self.chosen()}

@@ -20,15 +20,22 @@ Shape = TypeVar("Shape", bound=BaseModel)
 class Teacher:
     reasoner: Reasoner
     name: str  # for cards and results
+    # It reads a few thousand tokens, slowly, and a grammar keeps its replies to their shape.
+    is_small: bool = False
 
     async def ask(
         self, request: str, shape: type[Shape], *, seed: int, temperature: float | None = None
     ) -> Shape:
         """A reply that does not fit `shape` costs the item, and no more."""
-        schema = json.dumps(shape.model_json_schema())
-        request = f"{request}\n\nReply with one JSON object that fits this schema:\n{schema}"
+        schema = shape.model_json_schema()
+        if self.is_small:
+            request += f"\n\nReply in JSON: {', '.join(shape.model_fields)}."
+        else:
+            request += "\n\nReply with one JSON object that fits this schema:\n"
+            request += json.dumps(schema)
+        sampling = Sampling(temperature, seed=seed, schema=schema)
         try:
-            output = await self.reasoner.reply(request, Sampling(temperature, seed=seed))
+            output = await self.reasoner.reply(request, sampling)
         except ContextOverflowError as error:
             raise RejectedError("too long for the teacher") from error
         except DeclinedError as error:
@@ -48,7 +55,7 @@ async def find_teacher(bench: Workbench) -> Teacher | None:
         return None
     reasoner = await bench.reasoner(backend)
     await reasoner.check()
-    return Teacher(reasoner, await reasoner.name())
+    return Teacher(reasoner, await reasoner.name(), is_small=backend is Backend.EMBEDDED)
 
 
 def prompt(package: str, name: str, /, **values: object) -> str:

@@ -73,6 +73,11 @@ class EmbeddedReasoner:
         body = self._request(messages, sampling, _LONGEST_REPLY)
         if sampling.pattern:
             body["grammar"] = f"%llguidance {{}}\nstart: /{sampling.pattern}/"
+        elif sampling.schema:
+            # Left free, a small model can write spaces until the token limit.
+            spacing = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+            schema = json.dumps({**sampling.schema, "x-guidance": spacing})
+            body["grammar"] = f"%llguidance {{}}\nstart: %json {schema}"
         generated = await self._runner.generate(body)
         output = read_output(generated.text, cut_off=generated.cut_off)
         return replace(output, usage=generated.usage)

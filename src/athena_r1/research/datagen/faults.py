@@ -9,10 +9,10 @@ from rapidfuzz import fuzz
 from athena_r1.core.ledger import results_in
 from athena_r1.core.records import Evidence, ToolCall
 from athena_r1.core.trace import CONTROL_TOOLS, TOOL_RAG, Entry, ThoughtEntry
+from athena_r1.research.words import spaced, words
 
 SIMILAR = 90  # of 100: the likeness of two thoughts from which one repeats the other
 
-_WORD = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+")
 _PLACEHOLDER = re.compile(
     r"<[^<>]*>|\{[^{}]*\}|\[[^\[\]]*\]|\W*|x+|n/?a|none|null|unknown|tbd|string|placeholder"
     r"|(?:the|your|insert)?[ _]?(?:drug|disease|target|gene)(?:[ _]?(?:name|id))?",
@@ -31,15 +31,6 @@ class Grounding(NamedTuple):
     call: ToolCall
     value: str
     grounded: bool
-
-
-def words(text: str) -> list[str]:
-    return _WORD.findall(text.casefold())
-
-
-def spaced(text: str) -> str:
-    """So that `in` finds whole words only."""
-    return f" {' '.join(words(text))} "
 
 
 def thoughts_in(trace: Sequence[Entry]) -> list[ThoughtEntry]:

@@ -2,8 +2,8 @@
 
 import re
 
-from athena_r1.research.datagen.faults import spaced
 from athena_r1.research.questions.question import Question
+from athena_r1.research.words import spaced
 
 _ONE_WORD_IN = 5  # of a long key may be lacking
 # 2°C – 8°C, 2° to 8°C, -25°C to -15°C

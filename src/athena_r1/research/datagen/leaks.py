@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from athena_r1.core.records import ToolSpec
 from athena_r1.core.trace import Entry, ThoughtEntry
 from athena_r1.models.reasoner import Situation
-from athena_r1.research.datagen.faults import spaced, words
 from athena_r1.research.datagen.keys import key_of
 from athena_r1.research.datagen.provider import VIRTUAL
 from athena_r1.research.questions.question import Question
+from athena_r1.research.words import spaced, words
 
 # So many words in a row are copied, and not said again by chance.
 _RUN = 6

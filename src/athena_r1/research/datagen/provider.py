@@ -1,13 +1,18 @@
 """The Tool Provider: the tools that a question was written from, and the real way to them."""
 
+import re
+from collections.abc import Iterator, Sequence
+
 from athena_r1.core.records import ToolCall, ToolSpec
-from athena_r1.core.trace import TOOL_RAG
+from athena_r1.core.trace import TOOL_RAG, Entry
 from athena_r1.nodes.retrieve import MAX_TOOLS
 from athena_r1.nodes.workbench import Workbench
+from athena_r1.research.datagen.faults import calls_in, groundings_of
 from athena_r1.research.questions.question import Question
 from athena_r1.research.stage import RejectedError
 
 VIRTUAL = "tool"  # the argument of a virtual Tool_RAG call, which names the tool that it is after
+OF_A_DRUG = "a drug's"
 
 _NEAR_THE_TOP = 5
 
@@ -21,6 +26,19 @@ def initial_tools(question: Question, bench: Workbench) -> list[ToolSpec]:
     return specs
 
 
+def ready_calls(question: Question, trace: Sequence[Entry]) -> Iterator[ToolCall]:
+    """The reference calls still to make, of those whose names and ids have come up by now."""
+    made = calls_in(trace)
+    for call in question.reference_calls:
+        is_made = any(
+            other["name"] == call["name"]
+            and call["arguments"].items() <= other["arguments"].items()
+            for other in made
+        )
+        if not is_made and all(one.grounded for one in groundings_of(call, trace)):
+            yield call
+
+
 def with_virtual_argument(spec: ToolSpec) -> ToolSpec:
     if spec["name"] != TOOL_RAG:
         return spec
@@ -31,6 +49,13 @@ def with_virtual_argument(spec: ToolSpec) -> ToolSpec:
 
 def purpose_of(spec: ToolSpec) -> str:
     return spec["description"].partition(". ")[0].rstrip(".")
+
+
+def topic_of(spec: ToolSpec) -> str:
+    purpose = purpose_of(spec)
+    _, reads_a_label, section = purpose.partition(" FDA label for its ")
+    opening = re.split(r"[,:]", section)[0]
+    return f"{OF_A_DRUG} {opening}" if reads_a_label else purpose[:1].lower() + purpose[1:]
 
 
 def made_real(call: ToolCall, bench: Workbench, *, least_limit: bool) -> ToolCall:

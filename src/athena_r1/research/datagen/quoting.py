@@ -1,7 +1,6 @@
 """TraceGen without a teacher: the reference steers the calls, and `quotes` ranks the passages."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import accumulate, islice
 
 from athena_r1.core.blocking import off_loop
@@ -16,16 +15,15 @@ from athena_r1.models.quotes.choice import candidates
 from athena_r1.models.reasoner import Reasoner, Step
 from athena_r1.nodes.call_tool import case_of, context_of
 from athena_r1.nodes.workbench import Workbench
-from athena_r1.research.datagen.faults import calls_in, groundings_of
+from athena_r1.research.datagen.faults import calls_in
 from athena_r1.research.datagen.keys import holds_key, matches_key
-from athena_r1.research.datagen.provider import VIRTUAL, purpose_of
+from athena_r1.research.datagen.provider import OF_A_DRUG, VIRTUAL, ready_calls, topic_of
 from athena_r1.research.datagen.tracegen import Attempt, thought_of
 from athena_r1.research.questions.question import Question
 from athena_r1.research.stage import RejectedError
 
 QUOTES = "quotes"  # stands in place of a teacher's name
 
-_OF_A_DRUG = "a drug's"
 _CALLS_A_ROUND = 2
 _FEW_PASSAGES = (1, 2, 3, 5)
 
@@ -57,7 +55,7 @@ class QuotingRoles:
             # Any passage that names the right drug would pass for the answer.
             raise RejectedError("a choice among drugs needs a teacher")
         situation = attempt.situation
-        calls = list(islice(_ready(attempt.question, situation.trace), _CALLS_A_ROUND))
+        calls = list(islice(ready_calls(attempt.question, situation.trace), _CALLS_A_ROUND))
         if not calls:
             return self._answer(attempt)
         specs = {spec["name"]: spec for spec in attempt.initial_tools}
@@ -65,10 +63,8 @@ class QuotingRoles:
         if lacking := dict.fromkeys(call["name"] for call in calls if call["name"] not in at_hand):
             searches = [_search_for(specs[name]) for name in lacking]
             again = " next" if situation.retrieved else ""
-            topics = (_topic(specs[name]) for name in lacking)
-            uses = (
-                f"{'for' if topic.startswith(_OF_A_DRUG) else 'to'} {topic}" for topic in topics
-            )
+            topics = (topic_of(specs[name]) for name in lacking)
+            uses = (f"{'for' if topic.startswith(OF_A_DRUG) else 'to'} {topic}" for topic in topics)
             return thought_of(f"I need a tool{again} {' and '.join(uses)}.", searches)
         calls = [self._narrowed(call, specs[call["name"]], attempt) for call in calls]
         return thought_of(f"I will look up {_subjects(calls, specs, situation.trace)}.", calls)
@@ -102,19 +98,6 @@ class QuotingRoles:
         return thought_of("This passage answers the question.", answer=answers[0])
 
 
-def _ready(question: Question, trace: Sequence[Entry]) -> Iterator[ToolCall]:
-    """The reference calls still to make, of those whose names and ids have come up by now."""
-    made = calls_in(trace)
-    for call in question.reference_calls:
-        is_made = any(
-            other["name"] == call["name"]
-            and call["arguments"].items() <= other["arguments"].items()
-            for other in made
-        )
-        if not is_made and all(one.grounded for one in groundings_of(call, trace)):
-            yield call
-
-
 def _up_to_the_key(finding: Extract, ledger: Ledger, question: Question) -> str | None:
     """From the passage's start, so that no condition which precedes the key is lost."""
     passages = [tidy(ledger.evidence[id]["text"]) for id in finding["evidence"]]
@@ -124,22 +107,15 @@ def _up_to_the_key(finding: Extract, ledger: Ledger, question: Question) -> str 
 
 
 def _search_for(spec: ToolSpec) -> ToolCall:
-    arguments = {"description": _topic(spec), VIRTUAL: spec["name"]}
+    arguments = {"description": topic_of(spec), VIRTUAL: spec["name"]}
     return ToolCall(id="", name=TOOL_RAG, arguments=arguments)
-
-
-def _topic(spec: ToolSpec) -> str:
-    purpose = purpose_of(spec)
-    _, reads_a_label, section = purpose.partition(" FDA label for its ")
-    opening = re.split(r"[,:]", section)[0]
-    return f"{_OF_A_DRUG} {opening}" if reads_a_label else purpose[:1].lower() + purpose[1:]
 
 
 def _subjects(calls: Sequence[ToolCall], specs: dict[str, ToolSpec], trace: Sequence[Entry]) -> str:
     values = (next(iter(call["arguments"].values()), call["name"]) for call in calls)
     named = " and ".join(dict.fromkeys(map(str, values)))
     is_first = all(call["name"] == TOOL_RAG for call in calls_in(trace))
-    return named if is_first else f"{named} ({_topic(specs[calls[0]['name']])})"
+    return named if is_first else f"{named} ({topic_of(specs[calls[0]['name']])})"
 
 
 def _source(item: Evidence) -> str:

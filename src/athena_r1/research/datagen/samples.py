@@ -60,6 +60,8 @@ async def generate_samples(
         raise InputError(f"--augment is a share from 0 to 1, not {augment}.")
     catalogue = [tool.spec for tool in (await off_loop(bench.toolbox)).catalogue] if augment else []
     teacher = await find_teacher(bench) if augment else None
+    if teacher and teacher.is_small:  # five rewrites of a tool do not fit in its reply
+        teacher = None
     prompts, max_token = (
         load_prompts("athena", bench.settings),
         max_token or bench.settings.max_token,

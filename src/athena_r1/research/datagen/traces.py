@@ -25,6 +25,7 @@ from athena_r1.core.trace import Entry
 from athena_r1.models.wording import load_prompts
 from athena_r1.nodes.workbench import Workbench
 from athena_r1.research.datagen.filters import HeldOut, require_fit
+from athena_r1.research.datagen.guiding import GuidedRoles
 from athena_r1.research.datagen.keys import asked
 from athena_r1.research.datagen.provider import initial_tools
 from athena_r1.research.datagen.quoting import QUOTES, QuotingRoles
@@ -69,12 +70,7 @@ async def generate_traces(
     if not questions.path().is_file():
         raise InputError(f"{folder} holds no questions. Run `athena-r1 datagen questions` first.")
     held_out = await off_loop(HeldOut, bench, questions.recipe() or {})
-    teacher = await find_teacher(bench)
-    roles: Roles = (
-        TeacherRoles(teacher, seed)
-        if teacher
-        else QuotingRoles(bench, await bench.reasoner(Backend.QUOTES))
-    )
+    roles = await _roles(bench, seed)
     settings = bench.settings
     recipe = {"seed": seed, "teacher": roles.name, "questions": questions.recipe()}
     recipe |= settings.model_dump(include={"result_budget", "rag_model"})
@@ -82,6 +78,12 @@ async def generate_traces(
     with open_stage(folder, "traces", recipe) as stage:
         items = writer.while_understood(islice(questions_in(questions), limit))
         return await stage.run(items, writer.write, concurrency=concurrency, on_tally=on_tally)
+
+
+async def _roles(bench: Workbench, seed: int) -> Roles:
+    if (teacher := await find_teacher(bench)) is None:
+        return QuotingRoles(bench, await bench.reasoner(Backend.QUOTES))
+    return GuidedRoles(teacher, seed) if teacher.is_small else TeacherRoles(teacher, seed)
 
 
 @dataclass

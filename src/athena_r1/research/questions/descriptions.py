@@ -30,6 +30,7 @@ class Described:
     condition: str  # by which a search finds the drug
     sources: list[Source]  # of the description
     identities: list[str]
+    named: Draft  # as it was written
 
 
 def describe(draft: Draft, source: LabelSource) -> Described:
@@ -55,7 +56,7 @@ def describe(draft: Draft, source: LabelSource) -> Described:
     names = [drug.name, *(name for label in (drug.label, *others) for name in _names(label))]
     identities = list({name.lower(): name for name in names}.values())
     return Described(
-        replace(draft, question=question), use.condition, [*clues.values()], identities
+        replace(draft, question=question), use.condition, [*clues.values()], identities, draft
     )
 
 

@@ -8,12 +8,12 @@ from random import Random
 from string import ascii_uppercase
 from typing import Any, Literal, TypedDict
 
-from langgraph.graph import END, START, StateGraph
+from langgraph.graph import START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
 from athena_r1.evidence.label import Label
 from athena_r1.nodes.workbench import Workbench
-from athena_r1.research.questions import references, taught
+from athena_r1.research.questions import references, small, taught
 from athena_r1.research.questions.descriptions import Described, describe
 from athena_r1.research.questions.draft import NOT_STATED, WRONG_OPTIONS, Draft, Named, Source
 from athena_r1.research.questions.drugs import Split, data
@@ -21,7 +21,7 @@ from athena_r1.research.questions.facts import templates, write_fact
 from athena_r1.research.questions.names import finds, name_for
 from athena_r1.research.questions.question import TEMPLATES, Kind, Question
 from athena_r1.research.questions.treatments import candidates_with, write_case
-from athena_r1.research.questions.uses import Use
+from athena_r1.research.questions.uses import Use, uses_of
 from athena_r1.research.seeds import random_for, seed_for
 from athena_r1.research.stage import RejectedError
 from athena_r1.research.teacher import Teacher
@@ -46,7 +46,7 @@ class State(TypedDict, total=False):
     plan: Plan
     drug: Named
     candidates: list[Use]
-    material: list[Source]
+    material: list[Source]  # for a teacher; with none, a template writes
     draft: Draft
     described: Described
     question: Question
@@ -69,15 +69,15 @@ class QuestionGen:
 
     def compile(self) -> CompiledStateGraph[Any, Any, Any, Any]:
         """LangGraph runs the nodes that are not async in threads."""
-        write = "ask_teacher" if self.teacher else "fill_template"
         graph: StateGraph[Any, Any, Any, Any] = StateGraph(State)
-        for node in ("gather", write, "hide_name", "ground", "check"):
+        for node in ("gather", "fill_template", "ask_teacher", "hide_name", "ground", "check"):
             graph.add_node(node, getattr(self, node))
         graph.add_edge(START, "gather")
-        graph.add_edge("gather", write)
-        graph.add_conditional_edges(write, _after_writing)
+        graph.add_conditional_edges("gather", _after_gathering)
+        graph.add_conditional_edges("fill_template", _after_writing)
+        graph.add_conditional_edges("ask_teacher", _after_writing)
         graph.add_edge("hide_name", "ground")
-        graph.add_edge("ground", "check" if self.teacher else END)
+        graph.add_conditional_edges("ground", _after_grounding)
         return graph.compile()
 
     def gather(self, state: State) -> Update:
@@ -85,10 +85,16 @@ class QuestionGen:
         drug = name_for(source.label(plan.set_id), source, None if plan.kind == "disease" else rng)
         if plan.kind == "disease":
             candidates = candidates_with(drug, source, self._may_be_option, rng)
-            material = taught.compared(candidates[: WRONG_OPTIONS + 1]) if self.teacher else []
+            # Several labels side by side are more than a small teacher can read.
+            is_taught = self.teacher and not self.teacher.is_small
+            material = taught.compared(candidates[: WRONG_OPTIONS + 1]) if is_taught else []
             return {"drug": drug, "candidates": candidates, "material": material}
         if not self.teacher:
             return {"drug": drug}
+        if plan.kind == "chain" and not any(uses_of(drug)):  # known before a reply is paid for
+            raise RejectedError("the label names no disease plainly")
+        if self.teacher.is_small:
+            return {"drug": drug, "material": [small.passage_for(drug, plan.topic, rng)]}
         if not (material := taught.excerpt(drug, plan.topic, rng if plan.turn else None)):
             raise RejectedError(NOT_STATED)
         return {"drug": drug, "material": material}
@@ -110,6 +116,8 @@ class QuestionGen:
             disease = state["candidates"][0].condition
             return {"draft": await taught.ask_case(self.teacher, material, disease, seed)}
         category = data("categories")[plan.topic]
+        if self.teacher.is_small:
+            return {"draft": await small.ask_fact(self.teacher, material[0], category, seed)}
         return {"draft": await taught.ask_fact(self.teacher, material, category, seed)}
 
     def hide_name(self, state: State) -> Update:
@@ -139,7 +147,7 @@ class QuestionGen:
             options=dict(zip(ascii_uppercase, options, strict=False)),
             correct_answer=ascii_uppercase[options.index(draft.answer)],
             category=draft.category,
-            writer=self.writer,
+            writer=self.writer if state.get("material") else TEMPLATES,
             kind=plan.kind,
             explanation=draft.explanation,
             drugs=[drug.name for drug in draft.drugs],
@@ -153,6 +161,9 @@ class QuestionGen:
     async def check(self, state: State) -> None:
         assert self.teacher
         draft, described = state["draft"], state.get("described")
+        if self.teacher.is_small:
+            await small.check(self.teacher, described.named if described else draft)
+            return
         if described:
             draft = replace(draft, sources=[*described.sources, *draft.sources])
         await taught.check(self.teacher, draft, seed_for(self.seed, state["plan"].id))
@@ -164,6 +175,14 @@ class QuestionGen:
 
     def _random(self, state: State, step: str) -> Random:
         return random_for(self.seed, state["plan"].id, step)
+
+
+def _after_gathering(state: State) -> Literal["ask_teacher", "fill_template"]:
+    return "ask_teacher" if state.get("material") else "fill_template"
+
+
+def _after_grounding(state: State) -> Literal["check", "__end__"]:
+    return "check" if state.get("material") else "__end__"
 
 
 def _after_writing(state: State) -> Literal["hide_name", "ground"]:

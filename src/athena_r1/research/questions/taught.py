@@ -68,16 +68,21 @@ def compared(candidates: Sequence[Use]) -> list[Source]:
 async def ask_fact(teacher: Teacher, material: list[Source], category: str, seed: int) -> Draft:
     drug = material[0].drug
     fact = await _ask(teacher, "fact", Fact, material, seed, drug=drug.name, category=category)
-    if drug.name.lower() not in fact.question.lower():
-        raise RejectedError("does not name its drug", fact.question)
-    if len({option.lower() for option in (fact.answer, *fact.wrong_options)}) <= WRONG_OPTIONS:
-        raise RejectedError("options repeat", fact.question)
-    if len(fact.answer) > _STANDS_OUT * max(map(len, fact.wrong_options)):
-        raise RejectedError("the answer stands out by its length", fact.question)
     sources = _cited(fact, material)
-    return Draft(
+    draft = Draft(
         fact.question, fact.answer, fact.wrong_options, fact.explanation, category, [drug], sources
     )
+    require_fair(draft)
+    return draft
+
+
+def require_fair(draft: Draft) -> None:
+    if draft.drugs[0].name.lower() not in draft.question.lower():
+        raise RejectedError("does not name its drug", draft.question)
+    if len({option.lower() for option in (draft.answer, *draft.wrong)}) <= WRONG_OPTIONS:
+        raise RejectedError("options repeat", draft.question)
+    if len(draft.answer) > _STANDS_OUT * max(map(len, draft.wrong)):
+        raise RejectedError("the answer stands out by its length", draft.question)
 
 
 async def ask_case(teacher: Teacher, material: list[Source], disease: str, seed: int) -> Draft:

@@ -11,6 +11,7 @@ from athena_r1.models.options import read_option
 from athena_r1.research.datagen import faults
 from athena_r1.research.datagen.keys import matches_key
 from athena_r1.research.training.attempts import Attempt, shows_options
+from athena_r1.research.words import words
 
 _PER_FAULT = 0.5
 # A search for the tool, the call itself, and one second try.
@@ -30,8 +31,8 @@ def correctness(attempt: Attempt) -> float:
     if not matches_key(answer, question):
         return 0
     # Pasting all that was read is the open question's way of naming every option.
-    read = {word for result in attempt.lookups for word in faults.words(result["content"])}
-    copied = {w for w in read & set(faults.words(answer)) if len(w) > _SHORT_WORD or w.isdigit()}
+    read = {word for result in attempt.lookups for word in words(result["content"])}
+    copied = {w for w in read & set(words(answer)) if len(w) > _SHORT_WORD or w.isdigit()}
     allowed = _WORDS_PER_LOOKUP * _lookups_needed(attempt)
     return max(0, min(1, 2 - len(copied) / allowed))
 
