@@ -21,7 +21,7 @@ from athena_r1.research.questions.facts import templates, write_fact
 from athena_r1.research.questions.names import finds, name_for
 from athena_r1.research.questions.question import TEMPLATES, Kind, Question
 from athena_r1.research.questions.treatments import candidates_with, write_case
-from athena_r1.research.questions.uses import Use, uses_of
+from athena_r1.research.questions.uses import Use
 from athena_r1.research.seeds import random_for, seed_for
 from athena_r1.research.stage import RejectedError
 from athena_r1.research.teacher import Teacher
@@ -47,6 +47,7 @@ class State(TypedDict, total=False):
     drug: Named
     candidates: list[Use]
     material: list[Source]  # for a teacher; with none, a template writes
+    fact: small.Fact
     draft: Draft
     described: Described
     question: Question
@@ -91,10 +92,11 @@ class QuestionGen:
             return {"drug": drug, "candidates": candidates, "material": material}
         if not self.teacher:
             return {"drug": drug}
-        if plan.kind == "chain" and not any(uses_of(drug)):  # known before a reply is paid for
-            raise RejectedError("the label names no disease plainly")
         if self.teacher.is_small:
-            return {"drug": drug, "material": [small.passage_for(drug, plan.topic, rng)]}
+            fact = small.fact_in(drug, plan.topic, rng)
+            if plan.kind == "chain":  # most have no fit description, and a reply takes long
+                describe(Draft("", fact.key.text, [], "", "", [drug], [fact.source]), source)
+            return {"drug": drug, "fact": fact, "material": [fact.source]}
         if not (material := taught.excerpt(drug, plan.topic, rng if plan.turn else None)):
             raise RejectedError(NOT_STATED)
         return {"drug": drug, "material": material}
@@ -117,7 +119,7 @@ class QuestionGen:
             return {"draft": await taught.ask_case(self.teacher, material, disease, seed)}
         category = data("categories")[plan.topic]
         if self.teacher.is_small:
-            return {"draft": await small.ask_fact(self.teacher, material[0], category, seed)}
+            return {"draft": await small.ask_fact(self.teacher, state["fact"], category, seed)}
         return {"draft": await taught.ask_fact(self.teacher, material, category, seed)}
 
     def hide_name(self, state: State) -> Update:
@@ -161,12 +163,13 @@ class QuestionGen:
     async def check(self, state: State) -> None:
         assert self.teacher
         draft, described = state["draft"], state.get("described")
+        seed = seed_for(self.seed, state["plan"].id)
         if self.teacher.is_small:
-            await small.check(self.teacher, described.named if described else draft)
+            await small.check(self.teacher, described.named if described else draft, seed)
             return
         if described:
             draft = replace(draft, sources=[*described.sources, *draft.sources])
-        await taught.check(self.teacher, draft, seed_for(self.seed, state["plan"].id))
+        await taught.check(self.teacher, draft, seed)
 
     def _may_be_option(self, label: Label) -> bool:
         """A benchmark may set a new drug beside old ones. Training sees old ones only."""

@@ -1,89 +1,120 @@
-"""Questions that a small teacher words from one passage, and that code holds to the label.
+"""Questions that a small teacher words around an amount which code takes from the label.
 
-Such a model offers true statements as wrong options, and asks what its answer does not answer. So
-its key must be the label's own words, and no wrong option may stand in the label.
+Left to choose, such a model invents its key or takes what the label denies. Its wrong options are
+often true, and only for an amount can code tell.
 """
 
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from random import Random
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from athena_r1.evidence.label import Label
 from athena_r1.evidence.names import ingredients_of
-from athena_r1.evidence.text import is_negated, negations_in, quantities_in, sentence_spans
-from athena_r1.models.judge import Weighing
-from athena_r1.research.questions.draft import NOT_STATED, WRONG_OPTIONS, Draft, Named, Source
+from athena_r1.evidence.text import Quantity, negations_in, quantities_in, sentence_spans
+from athena_r1.research.questions.draft import WRONG_OPTIONS, Draft, Named, Source
 from athena_r1.research.questions.names import renamed
 from athena_r1.research.questions.taught import require_fair
 from athena_r1.research.stage import RejectedError
 from athena_r1.research.teacher import Teacher, prompt
-from athena_r1.research.words import spaced, terms
+from athena_r1.research.words import spaced
 from athena_r1.tools.labels.reading_places import passages_on
 
-_LENGTHS = range(60, 360)  # characters of a passage
+_LONGEST_PASSAGE = 360  # characters
 _OFFERED = WRONG_OPTIONS + 1  # since the label often holds one
-_LEAD = 2  # times as likely as any wrong option, that the model must find the key
+_KINDS = ("dose", "duration", "level", "age", "weight")
 _NEEDS_MORE = re.compile(
     r"(?i)\b(?:the following|of these|(?:the|this) (?:passage|text|table)|except)\b"
 )
 
-Phrase = Annotated[str, Field(pattern=r'^[^\s"]{1,30}( [^\s"]{1,30}){0,5}$')]
+Option = Annotated[str, Field(min_length=1, max_length=60)]
 
 
-class Fact(BaseModel):
-    """The answer comes first, so that the question is written to fit it."""
-
-    answer: Phrase
+class Wording(BaseModel):
     question: str = Field(min_length=1, max_length=300)
-    wrong_options: list[Phrase] = Field(min_length=_OFFERED, max_length=_OFFERED)
+    wrong_options: list[Option] = Field(min_length=_OFFERED, max_length=_OFFERED)
 
 
-def passage_for(drug: Named, field: str, rng: Random) -> Source:
-    """Short prose, with an amount if any has one. From a table it would take any row."""
+class Reading(BaseModel):
+    answer: Option
+
+
+class Fact(NamedTuple):
+    source: Source
+    sentence: str
+    key: Quantity
+
+
+def fact_in(drug: Named, field: str, rng: Random) -> Fact:
+    """From short prose, since the model would take any row of a table."""
     sources = (Source(drug, field, passage) for passage in passages_on(drug.label, field))
-    prose = [s for s in sources if len(s.text) in _LENGTHS and "|" not in s.text and "." in s.text]
-    if not prose:
-        raise RejectedError(NOT_STATED)
-    measured = [s for s in prose if any(amount.unit for amount in quantities_in(s.text))]
-    return rng.choice(measured or prose)
+    facts = [
+        Fact(source, source.text[start:end], key)
+        for source in sources
+        if len(source.text) <= _LONGEST_PASSAGE and "|" not in source.text
+        for start, end in sentence_spans(source.text)
+        for key in _keys_in(source.text[start:end])
+    ]
+    if not facts:
+        raise RejectedError("no plain amount for a small teacher")
+    return rng.choice(facts)
 
 
-async def ask_fact(teacher: Teacher, source: Source, category: str, seed: int) -> Draft:
-    fact, drug = await teacher.ask(_opening(source), Fact, seed=seed), source.drug
-    question = _under_one_name(fact.question, drug)
-    sentence = _sentence_with(fact.answer, question, source)
-    if terms(fact.answer) <= terms(question):
+async def ask_fact(teacher: Teacher, fact: Fact, category: str, seed: int) -> Draft:
+    source, key, drug = fact.source, fact.key.text, fact.source.drug
+    wording = await teacher.ask(f"{_opening(source)}\nAnswer: {key}", Wording, seed=seed)
+    question = _under_one_name(wording.question, drug)
+    if spaced(key) in spaced(question):
         raise RejectedError("the question holds its answer", question)
     if _NEEDS_MORE.search(question) or not question.endswith("?"):
         raise RejectedError("the question does not stand alone", question)
-    stated = list(_statements(drug.label))
-    wrong = [
-        one for one in fact.wrong_options if not _may_be_true(one, fact.answer, stated, source)
-    ]
-    if len(wrong := list(dict.fromkeys(wrong))[:WRONG_OPTIONS]) < WRONG_OPTIONS:
-        raise RejectedError("the label holds its wrong options", "; ".join(fact.wrong_options))
-    explanation = f'The label says: "{sentence}"'
-    draft = Draft(question, fact.answer, wrong, explanation, category, [drug], [source])
-    require_fair(draft)
+    if negations_in(question):
+        raise RejectedError("the question denies what the label states", question)
+    wrong = list(_false_among(wording.wrong_options, fact))[:WRONG_OPTIONS]
+    if len(wrong) < WRONG_OPTIONS:
+        raise RejectedError("its wrong options may be true", "; ".join(wording.wrong_options))
+    explanation = f'The label says: "{fact.sentence}"'
+    require_fair(draft := Draft(question, key, wrong, explanation, category, [drug], [source]))
     return draft
 
 
-async def check(teacher: Teacher, draft: Draft) -> None:
-    """The model weighs each option without knowing the key, since its bare Yes means little."""
+async def check(teacher: Teacher, draft: Draft, seed: int) -> None:
+    """The model answers without the key or the options, since its bare Yes means little."""
+    opening = _opening(draft.sources[0])
+    request = prompt(__package__, "small_check", opening=opening, question=draft.question)
+    given = (await teacher.ask(request, Reading, seed=seed, temperature=0)).answer
+    if spaced(draft.answer) not in spaced(given):
+        raise RejectedError("not answerable", f"{draft.question} {given}")
 
-    async def weight_of(option: str) -> float:
-        assert isinstance(teacher.reasoner, Weighing)
-        known = {"opening": _opening(draft.sources[0]), "question": draft.question}
-        request = prompt(__package__, "small_check", option=option, **known)
-        return await teacher.reasoner.probability_of_yes(request)
 
-    key = await weight_of(draft.answer)
-    for option in draft.wrong:
-        if await weight_of(option) * _LEAD >= key:
-            raise RejectedError("not answerable", f"{draft.question} Perhaps: {option}")
+def _keys_in(sentence: str) -> Iterator[Quantity]:
+    """Each amount that is whole, alone of its kind, and no threshold, which others meet too."""
+    if "." not in sentence or negations_in(sentence):
+        return
+    amounts = [amount for amount in quantities_in(sentence) if amount.kind in _KINDS]
+    for one in amounts:
+        is_alone = sum(other.kind == one.kind for other in amounts) == 1
+        is_whole = re.search(rf"[a-z,:] {re.escape(one.text)}[.,;]?(?: [a-zA-Z(]|$)", sentence)
+        is_attribute = re.search(r"-[a-zA-Z]", one.text)  # "a 6-week study"
+        is_bounded = math.isfinite(one.range.high - one.range.low)
+        if is_alone and is_whole and is_bounded and not is_attribute:
+            yield one
+
+
+def _false_among(options: Sequence[str], fact: Fact) -> Iterator[str]:
+    """Those whose amount is not the key's, an earlier option's, or any that the section gives."""
+    key, source = fact.key, fact.source
+    section = quantities_in(source.drug.label.text(source.passage.section))
+    stated = [one for amount in section if (one := amount.to(key.unit))]
+    taken = [key.range]
+    for option in options:
+        amounts = [amount.to(key.unit) for amount in quantities_in(option)]
+        one = amounts[0] if len(amounts) == 1 else None
+        if one and one not in stated and not any(map(one.overlaps, taken)):
+            taken.append(one)
+            yield option
 
 
 def _opening(source: Source) -> str:
@@ -96,30 +127,3 @@ def _opening(source: Source) -> str:
 def _under_one_name(text: str, drug: Named) -> str:
     """The model uses whichever name it last read. One ingredient's is not a combination's."""
     return renamed(text, drug, drug.name) if len(ingredients_of(drug.label)) == 1 else text
-
-
-def _sentence_with(answer: str, question: str, source: Source) -> str:
-    """What the label denies is no key, unless the question or the key keeps the denial."""
-    text = source.text
-    for start, end in sentence_spans(text):
-        if spaced(answer) in spaced(sentence := text[start:end]):
-            at = sentence.casefold().find(answer.casefold())
-            if is_negated(sentence, at, at + 1) and not negations_in(f"{question} {answer}"):
-                raise RejectedError("the passage denies the answer", f"{question} {answer}")
-            return sentence
-    raise RejectedError("the answer is not in the passage", answer)
-
-
-def _statements(label: Label) -> Iterator[set[str]]:
-    for text in map(label.text, label.record):
-        yield from (terms(text[start:end]) for start, end in sentence_spans(text))
-
-
-def _may_be_true(option: str, answer: str, stated: list[set[str]], source: Source) -> bool:
-    """An amount is looked for in its section, since a whole label holds nearly every number."""
-    said, key = terms(option), terms(answer)
-    if said <= key or key <= said:
-        return True
-    if any(term[0].isdigit() for term in said):
-        return spaced(option) in spaced(source.drug.label.text(source.passage.section))
-    return any(said <= statement for statement in stated)
