@@ -130,6 +130,29 @@ def test_an_unfit_question_is_rejected(tmp_path, small, change, reason):
     assert reason in shop.reasons("questions")
 
 
+@pytest.mark.parametrize(
+    ("sentence", "asked", "unit"),
+    [
+        ("Avoid pregnancy for 14 days after the last dose.", "for how long while taking", "days"),
+        ("Give 14 mg twice daily.", "what is the daily dose of", "mg"),
+    ],
+)
+def test_a_question_to_which_the_key_is_no_answer_is_rejected(
+    tmp_path, small, sentence, asked, unit
+):
+    options = [f"{number} {unit}" for number in (2, 3, 4, 5)]
+    wording = {"question": f"In adults, {asked} velotrazine?", "wrong_options": options}
+    small.changes = {"question, wrong_options": wording, "answer": {"answer": f"14 {unit}"}}
+    shop = written(tmp_path, small, label(sentence))
+    assert "the question asks for another amount" in shop.reasons("questions")
+
+
+def test_a_garbled_name_is_put_right(tmp_path, small):
+    small.changes["question, wrong_options"] = {"question": QUESTION.replace("otra", "utro")}
+    (question,) = written(tmp_path, small, label()).records("questions")
+    assert question["question"].lower() == QUESTION.lower()
+
+
 def test_a_choice_among_drugs_is_left_to_templates_and_gives_no_trace(tmp_path, small):
     shop = written(tmp_path, small, FORMULARY, "disease")
     assert [question["writer"] for question in shop.records("questions")] == ["templates"]

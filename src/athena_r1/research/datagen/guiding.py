@@ -5,7 +5,6 @@ passages of each result, and what it writes is held to their words.
 """
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import Annotated, TypeVar
 
 from pydantic import BaseModel, Field
@@ -26,7 +25,6 @@ from athena_r1.research.stage import RejectedError
 from athena_r1.research.teacher import Teacher, prompt
 from athena_r1.research.words import terms
 
-_prompt = partial(prompt, "athena_r1.research.datagen")
 _ONE_TERM_IN = 5  # of an answer may be the model's own
 
 Shape = TypeVar("Shape", bound=BaseModel)
@@ -67,14 +65,16 @@ class GuidedRoles:
         if (call := next(ready_calls(question, situation.trace), None)) is None:
             if not any(_sources(question, results_in(situation.trace))):
                 raise RejectedError("the tool does not return the passage")
-            answer = await self._ask(attempt, "guided_answer", Answer)
+            answer = await self._ask(
+                attempt, "answer in one sentence, in the passage's words.", Answer
+            )
             return Step(thought_of(answer.thought, answer=answer.answer))
         if any(spec["name"] == call["name"] for spec in (*situation.offered, *situation.retrieved)):
             subject = str(next(iter(call["arguments"].values()), "this question"))
-            reading = await self._ask(attempt, "guided_call", Thought, subject=subject)
+            reading = await self._ask(attempt, f"call that tool for {subject}.", Thought)
             return Step(thought_of(reading.thought, [call]))
         spec = next(spec for spec in attempt.initial_tools if spec["name"] == call["name"])
-        search = await self._ask(attempt, "guided_search", Search, need=topic_of(spec))
+        search = await self._ask(attempt, f"find a tool for {topic_of(spec)}.", Search)
         arguments = {"description": search.description, VIRTUAL: call["name"]}
         virtual = ToolCall(id="", name=TOOL_RAG, arguments=arguments)
         return Step(thought_of(search.thought, [virtual]))
@@ -93,14 +93,15 @@ class GuidedRoles:
         if adds_a_denial or _has_a_number(own) or len(own) * _ONE_TERM_IN > len(terms(answer)):
             raise RejectedError("answered from memory", answer)
 
-    async def _ask(self, attempt: Attempt, task: str, shape: type[Shape], **values: str) -> Shape:
+    async def _ask(self, attempt: Attempt, task: str, shape: type[Shape]) -> Shape:
         """The work only grows at its end, so llama.cpp reads each part once."""
         question = attempt.question
-        request = _prompt(
+        request = prompt(
+            __package__,
             "guided",
             question=question.question,
             work=_work(question, attempt.situation.trace),
-            task=_prompt(task, **values),
+            task=task,
         )
         seed = seed_for(self._seed, question.id, len(attempt.hints))
         return await self._teacher.ask(request, shape, seed=seed)
@@ -124,10 +125,10 @@ def _work(question: Question, trace: Sequence[Entry]) -> str:
     lines = []
     for entry in trace:
         if entry["kind"] == "thought":
-            lines.append(f"Thought: {entry['reasoning']}")
+            lines.append(f"You thought: {entry['reasoning']}")
         elif entry["kind"] == "result":
-            lines += ["A tool was found."] if entry["tools"] else _shown(question, [entry])
-    return "\n".join(lines)
+            lines += _shown(question, [entry])
+    return "".join(f"{line}\n" for line in lines)
 
 
 def _shown(question: Question, results: Sequence[ResultEntry]) -> Iterator[str]:

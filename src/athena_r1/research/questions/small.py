@@ -11,11 +11,13 @@ from random import Random
 from typing import Annotated, NamedTuple
 
 from pydantic import BaseModel, Field
+from rapidfuzz.fuzz import ratio
+from rapidfuzz.process import extractOne
 
 from athena_r1.evidence.names import ingredients_of
 from athena_r1.evidence.text import Quantity, negations_in, quantities_in, sentence_spans
 from athena_r1.research.questions.draft import WRONG_OPTIONS, Draft, Named, Source
-from athena_r1.research.questions.names import renamed
+from athena_r1.research.questions.names import is_named, renamed
 from athena_r1.research.questions.taught import require_fair
 from athena_r1.research.stage import RejectedError
 from athena_r1.research.teacher import Teacher, prompt
@@ -28,6 +30,9 @@ _KINDS = ("dose", "duration", "level", "age", "weight")
 _NEEDS_MORE = re.compile(
     r"(?i)\b(?:the following|of these|(?:the|this) (?:passage|text|table)|except)\b"
 )
+_DIRECTIONS = (r"(?i)\b(?:after|following|post)\b", r"(?i)\b(?:before|prior)\b")
+_A_DAY = re.compile(r"(?i)(?<!twice )(?<!times )\bdaily dos|\b(?:per|each) day\b")
+_MISSPELT = 70  # the least likeness, of 100, to the drug's name
 
 Option = Annotated[str, Field(min_length=1, max_length=60)]
 
@@ -65,13 +70,15 @@ def fact_in(drug: Named, field: str, rng: Random) -> Fact:
 async def ask_fact(teacher: Teacher, fact: Fact, category: str, seed: int) -> Draft:
     source, key, drug = fact.source, fact.key.text, fact.source.drug
     wording = await teacher.ask(f"{_opening(source)}\nAnswer: {key}", Wording, seed=seed)
-    question = _under_one_name(wording.question, drug)
+    question = _under_one_name(_respelt(wording.question, drug), drug)
     if spaced(key) in spaced(question):
         raise RejectedError("the question holds its answer", question)
     if _NEEDS_MORE.search(question) or not question.endswith("?"):
         raise RejectedError("the question does not stand alone", question)
     if negations_in(question):
         raise RejectedError("the question denies what the label states", question)
+    if _shifts_the_meaning(question, fact):
+        raise RejectedError("the question asks for another amount", question)
     wrong = list(_false_among(wording.wrong_options, fact))[:WRONG_OPTIONS]
     if len(wrong) < WRONG_OPTIONS:
         raise RejectedError("its wrong options may be true", "; ".join(wording.wrong_options))
@@ -96,11 +103,20 @@ def _keys_in(sentence: str) -> Iterator[Quantity]:
     amounts = [amount for amount in quantities_in(sentence) if amount.kind in _KINDS]
     for one in amounts:
         is_alone = sum(other.kind == one.kind for other in amounts) == 1
-        is_whole = re.search(rf"[a-z,:] {re.escape(one.text)}[.,;]?(?: [a-zA-Z(]|$)", sentence)
+        is_whole = re.search(rf"[a-z,:] {re.escape(one.text)}[.,;]?(?: [a-z(]|$)", sentence)
         is_attribute = re.search(r"-[a-zA-Z]", one.text)  # "a 6-week study"
         is_bounded = math.isfinite(one.range.high - one.range.low)
         if is_alone and is_whole and is_bounded and not is_attribute:
             yield one
+
+
+def _shifts_the_meaning(question: str, fact: Fact) -> bool:
+    """It drops the "after" of a time, or takes one of a day's doses for all of them."""
+    key = fact.key
+    following = " ".join(fact.sentence[key.end :].split()[:1])
+    drops = any(re.match(one, following) and not re.search(one, question) for one in _DIRECTIONS)
+    is_daily = key.kind == "dose" and _A_DAY.search(question)
+    return drops or bool(is_daily and key.total("day") != key.value)
 
 
 def _false_among(options: Sequence[str], fact: Fact) -> Iterator[str]:
@@ -122,6 +138,18 @@ def _opening(source: Source) -> str:
     heading = source.passage.shown_heading or source.field.replace("_", " ")
     passage = _under_one_name(source.text, source.drug)
     return prompt(__package__, "small", drug=source.drug.name, heading=heading, passage=passage)
+
+
+def _respelt(question: str, drug: Named) -> str:
+    """The model garbles a name that it does not know."""
+    if is_named(question, drug) or " " in drug.name:
+        return question
+    words = re.findall(r"\w+", question)
+    near = extractOne(drug.name, words, scorer=ratio, processor=str.lower, score_cutoff=_MISSPELT)
+    is_invented = near and not any(
+        spaced(near[0]) in spaced(drug.label.text(field)) for field in drug.label.record
+    )
+    return question.replace(near[0], drug.name) if near and is_invented else question
 
 
 def _under_one_name(text: str, drug: Named) -> str:
