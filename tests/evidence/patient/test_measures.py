@@ -27,6 +27,10 @@ def values(text):
         ("45 y/o, 154 lb", {"age": 45, "weight": 69.85}),
         ("eGFR35 and CrCl of 41 mL/min", {"egfr": 35, "crcl": 41}),
         ("SCr 1.1 mg/dL", {"creatinine": 1.1}),
+        ("crcl 42 dose in mg", {"crcl": 42}),
+        ("eGFR 41 tablet or infusion?", {"egfr": 41}),
+        ("ANC 0.8 day 15", {"anc": 0.8}),
+        ("eGFR 3 days ago", {}),
         ("SCr 1,4", {"creatinine": 1.4}),
         ("creatinine 177 µmol/L", {"creatinine": 2.0}),
         ("CTP score 8", {"child_pugh": "B"}),
@@ -80,3 +84,16 @@ def test_other_numbers_are_not_measures(text):
 def test_any_clearance_is_read_however_it_is_joined(value, joiner):
     text = f"Gout, CrCl{joiner}{value}. Dose?"
     assert values(text) == {"crcl": value}
+
+
+@pytest.mark.parametrize(
+    ("order", "unread"),
+    [
+        ("warfarin 5 mg daily except 2.5 mg on Mondays", []),
+        ("clopidogrel 300 mg once then 75 mg daily", []),
+        ("warfarin 5 mg daily except 2.5 mg when unwell", ["except", "when unwell"]),
+    ],
+)
+def test_the_word_between_two_doses_is_read_if_both_were(order, unread):
+    patient = with_case(None, f"70F. Takes {order}", known_drugs)
+    assert [one["words"] for one in patient["unread"]] == unread
