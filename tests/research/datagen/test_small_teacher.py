@@ -9,6 +9,7 @@ from athena_r1.cli.research.running import run_with
 from athena_r1.core.errors import ModelError
 from athena_r1.research.datagen.faults import calls_in, thoughts_in
 from athena_r1.research.questions.generation import NoQuestionsError, generate_questions
+from athena_r1.research.questions.question import Question
 from support.datagen import KINETICS, Workshop, half_life_question
 from support.formulary import FORMULARY, OLD, product, write_labels
 from support.shared import require_module
@@ -195,3 +196,24 @@ def test_what_the_label_has_not_said_gives_no_trace(shop, small, fields, change,
     small.changes[fields] = change
     assert shop.traces(**small.settings) == []
     assert (shop.reasons(), len(small.prompts)) == ([reason], 3)
+
+
+def test_a_chain_is_checked_under_its_name_and_solved_by_a_search(tmp_path, small):
+    shop = written(tmp_path, small, label(), "chain")
+    (question,) = shop.records("questions")
+    assert "velotrazine" not in question["question"].lower()
+    assert QUESTION.lower() in small.prompts[1].lower()
+
+    thoughts = iter(["Which drug is it?", "I will search.", "Now its kinetics.", "I will read."])
+
+    def varied(request, *rest):
+        if '"answer"' not in request.get("grammar", '"answer"'):
+            thought = next(thoughts)
+            small.changes = {"thought": {"thought": thought}}
+            small.changes["thought, description"] = {"thought": thought, "description": thought}
+        return Script.generate(small, request, *rest)
+
+    small.generate = varied
+    (record,) = shop.traces(Question(**question), **small.settings)
+    names = [call["name"] for call in calls_in(record["trace"])]
+    assert names == ["Tool_RAG", "FDA_get_drug_names_by_indication", "Tool_RAG", KINETICS]

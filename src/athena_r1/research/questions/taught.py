@@ -24,14 +24,14 @@ Shape = TypeVar("Shape", bound=BaseModel)
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=3000)]
 
 
-class Case(BaseModel):
+class Written(BaseModel):
     question: Text
     answer: Text
     explanation: Text
     passages: list[int] = Field(min_length=1, max_length=12)
 
 
-class Fact(Case):
+class Fact(Written):
     wrong_options: list[Text] = Field(min_length=WRONG_OPTIONS, max_length=WRONG_OPTIONS)
 
 
@@ -91,7 +91,7 @@ async def ask_case(teacher: Teacher, material: list[Source], disease: str, seed:
     known = {"disease": disease, "drugs": "; ".join(drug.name for drug in drugs)}
     contrast = await _ask(teacher, "contrast", Contrast, material, seed, **known)
     known["differences"] = "\n".join(contrast.differences)
-    case = await _ask(teacher, "case", Case, material, seed, **known)
+    case = await _ask(teacher, "case", Written, material, seed, **known)
     drugs.sort(key=lambda drug: drug.name.lower() != case.answer.lower())
     answer, *wrong = (drug.name for drug in drugs)
     if answer.lower() != case.answer.lower():
@@ -139,7 +139,7 @@ def _numbered(sources: Sequence[Source]) -> str:
     )
 
 
-def _cited(case: Case, material: list[Source]) -> list[Source]:
-    if not all(1 <= number <= len(material) for number in case.passages):
-        raise RejectedError("cites a passage that was not given", str(case.passages))
-    return [material[number - 1] for number in sorted(set(case.passages))]
+def _cited(written: Written, material: list[Source]) -> list[Source]:
+    if not all(1 <= number <= len(material) for number in written.passages):
+        raise RejectedError("cites a passage that was not given", str(written.passages))
+    return [material[number - 1] for number in sorted(set(written.passages))]
