@@ -32,7 +32,7 @@ from athena_r1.models.quotes.choice import (
 )
 from athena_r1.models.quotes.dosing import dose_blocks
 from athena_r1.models.quotes.method import relation_need
-from athena_r1.models.quotes.opening import bottom_lines, side_by_side
+from athena_r1.models.quotes.opening import belief_in, bottom_lines, side_by_side
 from athena_r1.models.quotes.plan import MAX_DRUGS, Lookup
 from athena_r1.models.quotes.support import Support, likely_passages
 
@@ -183,9 +183,7 @@ def _length(
         return LONGEST_ANSWER - _FOR_SOURCES
     if warnings or any(block["kind"] == "calculation" for block in opening):
         return _SHORT_ANSWER
-    first = decided[0]
-    share = sum(one["score"] for one in first["findings"][: first["decision"]["passages"]])
-    doubt = min(1, max(0, (_SURE - share) / (_SURE - _UNSURE)))
+    doubt = min(1, max(0, (_SURE - belief_in(decided[0])) / (_SURE - _UNSURE)))
     return round(_SHORT_ANSWER + doubt * (LONGEST_ANSWER - _SHORT_ANSWER))
 
 

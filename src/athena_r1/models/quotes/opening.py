@@ -8,6 +8,11 @@ from athena_r1.core.trace import ResultEntry
 from athena_r1.evidence import citation
 
 
+def belief_in(decided: ResultEntry) -> float:
+    """The share of the belief that the deciding words are from the right passages."""
+    return sum(one["score"] for one in decided["findings"][: decided["decision"]["passages"]])
+
+
 def bottom_lines(
     decided: Sequence[ResultEntry], found: Sequence[Extract], evidence: Mapping[str, Evidence]
 ) -> list[Block]:
