@@ -24,14 +24,14 @@ Shape = TypeVar("Shape", bound=BaseModel)
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=3000)]
 
 
-class Case(BaseModel):
+class Written(BaseModel):
     question: Text
     answer: Text
     explanation: Text
     passages: list[int] = Field(min_length=1, max_length=12)
 
 
-class Fact(Case):
+class Fact(Written):
     wrong_options: list[Text] = Field(min_length=WRONG_OPTIONS, max_length=WRONG_OPTIONS)
 
 
@@ -68,16 +68,21 @@ def compared(candidates: Sequence[Use]) -> list[Source]:
 async def ask_fact(teacher: Teacher, material: list[Source], category: str, seed: int) -> Draft:
     drug = material[0].drug
     fact = await _ask(teacher, "fact", Fact, material, seed, drug=drug.name, category=category)
-    if drug.name.lower() not in fact.question.lower():
-        raise RejectedError("does not name its drug", fact.question)
-    if len({option.lower() for option in (fact.answer, *fact.wrong_options)}) <= WRONG_OPTIONS:
-        raise RejectedError("options repeat", fact.question)
-    if len(fact.answer) > _STANDS_OUT * max(map(len, fact.wrong_options)):
-        raise RejectedError("the answer stands out by its length", fact.question)
     sources = _cited(fact, material)
-    return Draft(
+    draft = Draft(
         fact.question, fact.answer, fact.wrong_options, fact.explanation, category, [drug], sources
     )
+    require_fair(draft)
+    return draft
+
+
+def require_fair(draft: Draft) -> None:
+    if draft.drugs[0].name.lower() not in draft.question.lower():
+        raise RejectedError("does not name its drug", draft.question)
+    if len({option.lower() for option in (draft.answer, *draft.wrong)}) <= WRONG_OPTIONS:
+        raise RejectedError("options repeat", draft.question)
+    if len(draft.answer) > _STANDS_OUT * max(map(len, draft.wrong)):
+        raise RejectedError("the answer stands out by its length", draft.question)
 
 
 async def ask_case(teacher: Teacher, material: list[Source], disease: str, seed: int) -> Draft:
@@ -86,7 +91,7 @@ async def ask_case(teacher: Teacher, material: list[Source], disease: str, seed:
     known = {"disease": disease, "drugs": "; ".join(drug.name for drug in drugs)}
     contrast = await _ask(teacher, "contrast", Contrast, material, seed, **known)
     known["differences"] = "\n".join(contrast.differences)
-    case = await _ask(teacher, "case", Case, material, seed, **known)
+    case = await _ask(teacher, "case", Written, material, seed, **known)
     drugs.sort(key=lambda drug: drug.name.lower() != case.answer.lower())
     answer, *wrong = (drug.name for drug in drugs)
     if answer.lower() != case.answer.lower():
@@ -134,7 +139,7 @@ def _numbered(sources: Sequence[Source]) -> str:
     )
 
 
-def _cited(case: Case, material: list[Source]) -> list[Source]:
-    if not all(1 <= number <= len(material) for number in case.passages):
-        raise RejectedError("cites a passage that was not given", str(case.passages))
-    return [material[number - 1] for number in sorted(set(case.passages))]
+def _cited(written: Written, material: list[Source]) -> list[Source]:
+    if not all(1 <= number <= len(material) for number in written.passages):
+        raise RejectedError("cites a passage that was not given", str(written.passages))
+    return [material[number - 1] for number in sorted(set(written.passages))]
