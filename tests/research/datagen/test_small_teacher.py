@@ -136,6 +136,7 @@ def test_an_unfit_question_is_rejected(tmp_path, small, change, reason):
     [
         ("Avoid pregnancy for 14 days after the last dose.", "for how long while taking", "days"),
         ("Give 14 mg twice daily.", "what is the daily dose of", "mg"),
+        ("Harm was seen at a dose of 14 mg.", "what is the maximum dose of", "mg"),
     ],
 )
 def test_a_question_to_which_the_key_is_no_answer_is_rejected(
