@@ -10,6 +10,7 @@ from athena_r1.core.errors import ModelError
 from athena_r1.research.datagen.faults import calls_in, thoughts_in
 from athena_r1.research.questions.generation import NoQuestionsError, generate_questions
 from athena_r1.research.questions.question import Question
+from athena_r1.research.stage import Stage
 from support.datagen import KINETICS, Workshop, half_life_question
 from support.formulary import FORMULARY, OLD, product, write_labels
 from support.shared import require_module
@@ -197,6 +198,8 @@ def test_what_the_label_has_not_said_gives_no_trace(shop, small, fields, change,
     small.changes[fields] = change
     assert shop.traces(**small.settings) == []
     assert (shop.reasons(), len(small.prompts)) == ([reason], 3)
+    (line,) = Stage(shop.folder, "traces").rejections()
+    assert next(iter(change.values())) in line["detail"]
 
 
 def test_a_chain_is_checked_under_its_name_and_solved_by_a_search(tmp_path, small):

@@ -60,8 +60,8 @@ class GuidedRoles:
         question, situation = attempt.question, attempt.situation
         if question.kind == "disease":
             raise RejectedError("a choice among drugs needs a larger teacher")
-        if attempt.deleted:  # unhinted, it would write the same again
-            raise RejectedError(attempt.deleted[-1])
+        if attempt.step:  # it was deleted, and without a hint the model would write it again
+            raise RejectedError(attempt.deleted[-1], attempt.step.thought["raw"][:600])
         if (call := next(ready_calls(question, situation.trace), None)) is None:
             if not any(_sources(question, results_in(situation.trace))):
                 raise RejectedError("the tool does not return the passage")
