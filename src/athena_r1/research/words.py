@@ -10,6 +10,7 @@ _JOINING = frozenset(
         "a an and are as at be by for in is it its of on or s that the this to was were with"
     )
 )
+_CLAIMS = "recommended maximum minimum highest lowest starting initial usual safe total"
 
 
 def words(text: str) -> list[str]:
@@ -24,3 +25,8 @@ def spaced(text: str) -> str:
 def terms(text: str) -> set[str]:
     """Its numbers, and the stems of the words that do more than join others."""
     return set(stems_of(word for word in words(text) if word not in _JOINING))
+
+
+def adds_a_claim(text: str, source: str) -> bool:
+    """Whether it makes an amount into advice or a limit, where its source does not."""
+    return bool((terms(_CLAIMS) & terms(text)) - terms(source))

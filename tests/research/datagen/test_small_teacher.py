@@ -202,6 +202,13 @@ def test_what_the_label_has_not_said_gives_no_trace(shop, small, fields, change,
     assert next(iter(change.values())) in line["detail"]
 
 
+def test_an_answer_may_not_take_a_false_premise_from_its_question(shop, small):
+    small.changes["thought, answer"] = {"answer": ANSWER.replace("The", "The maximum")}
+    question = half_life_question(question="What is the maximum half-life of velotrazine?")
+    assert shop.traces(question, **small.settings) == []
+    assert shop.reasons() == ["answered from memory"]
+
+
 def test_a_chain_is_checked_under_its_name_and_solved_by_a_search(tmp_path, small):
     shop = written(tmp_path, small, label(), "chain")
     (question,) = shop.records("questions")

@@ -23,7 +23,7 @@ from athena_r1.research.questions.question import Question
 from athena_r1.research.seeds import seed_for
 from athena_r1.research.stage import RejectedError
 from athena_r1.research.teacher import Teacher, prompt
-from athena_r1.research.words import terms
+from athena_r1.research.words import adds_a_claim, terms
 
 _ONE_TERM_IN = 5  # of an answer may be the model's own
 
@@ -87,10 +87,12 @@ class GuidedRoles:
             if entry["kind"] == "thought":
                 _require_read(entry, question, trace[:at])
         answer = thoughts_in(trace)[-1]["answer"] or ""
-        source = " ".join([question.question, *_sources(question, results_in(trace))])
+        read = " ".join(_sources(question, results_in(trace)))
+        source = f"{question.question} {read}"
         own = terms(answer) - terms(source)
         adds_a_denial = negations_in(answer) and not negations_in(source)
-        if adds_a_denial or _has_a_number(own) or len(own) * _ONE_TERM_IN > len(terms(answer)):
+        strays = _has_a_number(own) or len(own) * _ONE_TERM_IN > len(terms(answer))
+        if strays or adds_a_denial or adds_a_claim(answer, read):
             raise RejectedError("answered from memory", answer)
 
     async def _ask(self, attempt: Attempt, task: str, shape: type[Shape]) -> Shape:

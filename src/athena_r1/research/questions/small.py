@@ -21,7 +21,7 @@ from athena_r1.research.questions.names import is_named, renamed
 from athena_r1.research.questions.taught import require_fair
 from athena_r1.research.stage import RejectedError
 from athena_r1.research.teacher import Teacher, prompt
-from athena_r1.research.words import spaced, terms
+from athena_r1.research.words import adds_a_claim, spaced
 from athena_r1.tools.labels.reading_places import passages_on
 
 _LONGEST_PASSAGE = 360  # characters
@@ -32,8 +32,6 @@ _NEEDS_MORE = re.compile(
 )
 _DIRECTIONS = (r"(?i)\b(?:after|following|post)\b", r"(?i)\b(?:before|prior)\b")
 _A_DAY = re.compile(r"(?i)(?<!twice )(?<!times )\bdaily dos|\b(?:per|each) day\b")
-# Each makes an amount into advice or a limit, which the label may not have done.
-_CLAIMS = terms("recommended maximum minimum highest lowest starting initial usual safe total")
 _MISSPELT = 70  # the least likeness, of 100, to the drug's name
 
 Option = Annotated[str, Field(min_length=1, max_length=60)]
@@ -115,7 +113,7 @@ def _keys_in(sentence: str) -> Iterator[Quantity]:
 def _shifts_the_meaning(question: str, fact: Fact) -> bool:
     """It adds a claim, drops the "after" of a time, or takes one of a day's doses for all."""
     key, heading = fact.key, fact.source.passage.shown_heading
-    if (_CLAIMS & terms(question)) - terms(f"{heading} {fact.sentence}"):
+    if adds_a_claim(question, f"{heading} {fact.sentence}"):
         return True
     following = " ".join(fact.sentence[key.end :].split()[:1])
     drops = any(re.match(one, following) and not re.search(one, question) for one in _DIRECTIONS)
