@@ -10,6 +10,7 @@ from athena_r1.core.errors import ModelError
 from athena_r1.research.datagen.faults import calls_in, thoughts_in
 from athena_r1.research.questions.generation import NoQuestionsError, generate_questions
 from athena_r1.research.questions.question import Question
+from athena_r1.research.stage import Stage
 from support.datagen import KINETICS, Workshop, half_life_question
 from support.formulary import FORMULARY, OLD, product, write_labels
 from support.shared import require_module
@@ -136,6 +137,7 @@ def test_an_unfit_question_is_rejected(tmp_path, small, change, reason):
     [
         ("Avoid pregnancy for 14 days after the last dose.", "for how long while taking", "days"),
         ("Give 14 mg twice daily.", "what is the daily dose of", "mg"),
+        ("Harm was seen at a dose of 14 mg.", "what is the maximum dose of", "mg"),
     ],
 )
 def test_a_question_to_which_the_key_is_no_answer_is_rejected(
@@ -196,6 +198,15 @@ def test_what_the_label_has_not_said_gives_no_trace(shop, small, fields, change,
     small.changes[fields] = change
     assert shop.traces(**small.settings) == []
     assert (shop.reasons(), len(small.prompts)) == ([reason], 3)
+    (line,) = Stage(shop.folder, "traces").rejections()
+    assert next(iter(change.values())) in line["detail"]
+
+
+def test_an_answer_may_not_take_a_false_premise_from_its_question(shop, small):
+    small.changes["thought, answer"] = {"answer": ANSWER.replace("The", "The maximum")}
+    question = half_life_question(question="What is the maximum half-life of velotrazine?")
+    assert shop.traces(question, **small.settings) == []
+    assert shop.reasons() == ["answered from memory"]
 
 
 def test_a_chain_is_checked_under_its_name_and_solved_by_a_search(tmp_path, small):

@@ -23,7 +23,7 @@ from athena_r1.research.questions.question import Question
 from athena_r1.research.seeds import seed_for
 from athena_r1.research.stage import RejectedError
 from athena_r1.research.teacher import Teacher, prompt
-from athena_r1.research.words import terms
+from athena_r1.research.words import adds_a_claim, terms
 
 _ONE_TERM_IN = 5  # of an answer may be the model's own
 
@@ -60,8 +60,8 @@ class GuidedRoles:
         question, situation = attempt.question, attempt.situation
         if question.kind == "disease":
             raise RejectedError("a choice among drugs needs a larger teacher")
-        if attempt.deleted:  # unhinted, it would write the same again
-            raise RejectedError(attempt.deleted[-1])
+        if attempt.step:  # it was deleted, and without a hint the model would write it again
+            raise RejectedError(attempt.deleted[-1], attempt.step.thought["raw"][:600])
         if (call := next(ready_calls(question, situation.trace), None)) is None:
             if not any(_sources(question, results_in(situation.trace))):
                 raise RejectedError("the tool does not return the passage")
@@ -87,10 +87,12 @@ class GuidedRoles:
             if entry["kind"] == "thought":
                 _require_read(entry, question, trace[:at])
         answer = thoughts_in(trace)[-1]["answer"] or ""
-        source = " ".join([question.question, *_sources(question, results_in(trace))])
+        read = " ".join(_sources(question, results_in(trace)))
+        source = f"{question.question} {read}"
         own = terms(answer) - terms(source)
         adds_a_denial = negations_in(answer) and not negations_in(source)
-        if adds_a_denial or _has_a_number(own) or len(own) * _ONE_TERM_IN > len(terms(answer)):
+        strays = _has_a_number(own) or len(own) * _ONE_TERM_IN > len(terms(answer))
+        if strays or adds_a_denial or adds_a_claim(answer, read):
             raise RejectedError("answered from memory", answer)
 
     async def _ask(self, attempt: Attempt, task: str, shape: type[Shape]) -> Shape:

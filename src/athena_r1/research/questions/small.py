@@ -21,7 +21,7 @@ from athena_r1.research.questions.names import is_named, renamed
 from athena_r1.research.questions.taught import require_fair
 from athena_r1.research.stage import RejectedError
 from athena_r1.research.teacher import Teacher, prompt
-from athena_r1.research.words import spaced
+from athena_r1.research.words import adds_a_claim, spaced
 from athena_r1.tools.labels.reading_places import passages_on
 
 _LONGEST_PASSAGE = 360  # characters
@@ -111,8 +111,10 @@ def _keys_in(sentence: str) -> Iterator[Quantity]:
 
 
 def _shifts_the_meaning(question: str, fact: Fact) -> bool:
-    """It drops the "after" of a time, or takes one of a day's doses for all of them."""
-    key = fact.key
+    """It adds a claim, drops the "after" of a time, or takes one of a day's doses for all."""
+    key, heading = fact.key, fact.source.passage.shown_heading
+    if adds_a_claim(question, f"{heading} {fact.sentence}"):
+        return True
     following = " ".join(fact.sentence[key.end :].split()[:1])
     drops = any(re.match(one, following) and not re.search(one, question) for one in _DIRECTIONS)
     is_daily = key.kind == "dose" and _A_DAY.search(question)
