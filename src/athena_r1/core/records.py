@@ -156,6 +156,7 @@ class Decision(TypedDict):
     passages: int  # how many of the findings `text` is from
     unmet: str  # a sentence on what is asked about and in no label; else empty
     is_doubtful: bool  # what is unmet may be an aside, and `text` the answer after all
+    is_near: NotRequired[bool]  # whatever is unmet, `text` is on this patient's band or pair
     lacking: NotRequired[list[str]]  # the question's own words for what is unmet
     set_aside: NotRequired[list[str]]  # ids of passages for another use, switch or patient
     switched: NotRequired[list[str]]  # the ingredients, where `text` says how to switch two drugs

@@ -45,6 +45,7 @@ from athena_r1.models.quotes.case import Case
 from athena_r1.models.quotes.cautions import never_read
 from athena_r1.models.traits import TRAITS
 from athena_r1.nodes import claims
+from athena_r1.nodes.confirming import unconfirmed
 from athena_r1.nodes.missing import missing_fact_gaps
 from athena_r1.nodes.objections import (
     Objection,
@@ -65,11 +66,6 @@ _NOT_LOOKUPS = {TOOL_RAG, ASK_CLINICIAN, SEARCH_DOCUMENTS}
 _QUOTING = "These are quotations, not a recommendation: no language model is connected."
 _NOT_CALLED = "Your own tools were not called, since only a language model can choose to."
 _UNCHECKED = notice("The model's text was not checked against the sources", neutral="")
-_UNCONFIRMED = notice(
-    "Not confirmed",
-    "The check could not match all of the model's text to a source. Read the passages.",
-    neutral="What follows could not be confirmed.",
-)
 _EDITED = notice("Edited in review", "The text is the clinician's.", neutral="")
 _OUTAGE = "No answer: every source that this question needed was unavailable."
 
@@ -81,6 +77,7 @@ class _Body:
     claims: list[Claim]
     objections: list[Objection] = field(default_factory=list)
     checked: Sequence[Checked] = ()
+    is_unconfirmed: bool = False
 
 
 def is_quoted(draft: Draft, bench: Workbench) -> bool:
@@ -262,24 +259,19 @@ def _written(
 ) -> _Body:
     """A model's text with a verdict after each statement, and the passages."""
     text, case = claims.without_marks(draft["text"]), case_text(trace)
-    checked, objections, advice = [], [], []
+    checked, objections, advice, grounded = [], [], [], read
     if check and not draft.get("by_code"):
         asked, patient = latest_question(trace), patient_to_check(trace)
-        checked = claims.check_statements(
-            text,
-            claims.grounded(read, trace, patient),
-            case,
-            review["outside_label"],
-            patient,
-            bench.judge,
-        )
+        grounded, outside = claims.grounded(read, trace, patient), review["outside_label"]
+        checked = claims.check_statements(text, grounded, case, outside, patient, bench.judge)
         checked = claims.with_worked_dose(text, checked, trace)
         objections = objections_to(text, checked, read, review, asked)
         checked = with_objections(checked, objections)
         advice = advised_against(text, checked, read, review, asked)
     marked, made = Marked.of(text, checked, read), [claims.claim_of(one) for one in checked]
     findings, cited = _with_captions(findings_shown(review), marked.cited, read)
-    below = [*findings, *_sources(draft, cited, findings, read, now)]
+    relied_on = [id for id in draft.get("relied_on", ()) if id in grounded.evidence]
+    below = [*findings, *_sources(relied_on, cited, findings, read, now)]
     against = (notice("Against the label's advice", reason) for reason in advice)
     failed = [for_the_reader(objections)] if objections else []
     warnings = [*reasons, *outside_label(review), *failed, *against]
@@ -287,19 +279,15 @@ def _written(
     if failed and not draft.get("edited"):
         return _Body([*below, marked.block(failed=True)], warnings, made, objections)
 
-    if check and TRAITS[bench.settings.backend].is_small and _is_unconfirmed(checked, draft):
-        warnings.append(_UNCONFIRMED)
+    is_small = TRAITS[bench.settings.backend].is_small
+    doubts = unconfirmed(draft, checked, trace) if check and is_small else []
+    warnings += doubts
     is_unchecked = not (check or draft.get("by_code"))
     # Under a warning, the text is not the conclusion.
     said = [marked.block()] if warnings else marked.concluded(is_unchecked=is_unchecked)
     warnings += [*[_UNCHECKED] * is_unchecked, *[_EDITED] * draft.get("edited", False)]
-    return _Body([*said, *failed_statements(made), *below], warnings, made, objections, checked)
-
-
-def _is_unconfirmed(checked: Sequence[Checked], draft: Draft) -> bool:
-    """A small model is mostly right where it keeps to a passage, and often wrong elsewhere."""
-    is_its_own = not (draft.get("edited") or draft.get("by_code"))
-    return is_its_own and {one.kind for one in checked} != {"matches"}
+    blocks = [*said, *failed_statements(made), *below]
+    return _Body(blocks, warnings, made, objections, checked, is_unconfirmed=bool(doubts))
 
 
 def _with_captions(
@@ -323,23 +311,26 @@ def _holds(block: Passages, extract: Extract, read: Ledger) -> bool:
 
 
 def _sources(
-    draft: Draft, cited: Sequence[Extract], findings: Sequence[Block], read: Ledger, now: Ledger
+    relied_on: Sequence[str],
+    cited: Sequence[Extract],
+    findings: Sequence[Block],
+    read: Ledger,
+    now: Ledger,
 ) -> list[Block]:
     """The passages that the verdicts name, that the model relied on, and that bear most."""
     shown = {id for finding in cited for id in finding["evidence"]}
-    relied_on: list[Extract] = [
+    named: list[Extract] = [
         {**finding, "caption": "the model relied on this"}
         for finding in claims.passages_in(read)
-        if {*finding["evidence"]} <= {*draft.get("relied_on", ())}
-        and finding["evidence"][-1] not in shown
+        if {*finding["evidence"]} <= {*relied_on} and finding["evidence"][-1] not in shown
     ]
-    shown.update(draft.get("relied_on", []), cited_by(list(passages_in(findings))))
+    shown.update(relied_on, cited_by(list(passages_in(findings))))
     shown.update(id for id, item in read.evidence.items() if item.get("own") == "document")
     others = [f for f in (now.findings or read.findings) if f["evidence"][-1] not in shown]
     further = citation.choose(
         sorted(others, key=weight, reverse=True), read.evidence, _FURTHER_ROOM
     )
-    return [*citation.quotations([*cited, *relied_on, *further], read.evidence)]
+    return [*citation.quotations([*cited, *named, *further], read.evidence)]
 
 
 def outside_label(review: Review) -> Iterator[Notice]:
@@ -388,7 +379,7 @@ def _status(state: State, draft: Draft, read: Ledger, body: _Body, review: Revie
         draft["insufficient"]
         or review["outside_label"]
         or body.objections
-        or _UNCONFIRMED in body.warnings
+        or body.is_unconfirmed
         or (not _has_read(own) and (looked or state["stop"]))
         or (body.claims and not read.evidence)
         # Stopped before the drugs could be checked against what a note changed.

@@ -44,6 +44,7 @@ def test_words_that_the_check_cannot_match_are_not_answered(consult, reply):
 
     assert result.status == "insufficient_evidence"
     assert result.bottom_line.startswith("Not confirmed.")
+    assert ADVICE in result.bottom_line
     assert any(ADVICE in line for line in result.answer.splitlines() if line.startswith(">"))
 
 

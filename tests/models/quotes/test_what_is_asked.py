@@ -96,3 +96,11 @@ def test_the_patient_is_told_back_in_the_words_that_were_given():
     with quoting() as demo:
         assert "(continuous renal replacement" in demo.answer("Metformin dose on CRRT?").bottom_line
         assert "(1000 a day)" in demo.answer("Takes metformin 500 bid. Any concerns?").answer
+
+
+def test_the_patients_row_is_given_beside_what_the_label_does_not_mention(agent):
+    result = agent.answer("Starting velotrazine on ECMO, eGFR 41. what dose")
+
+    assert result.status == "insufficient_evidence"
+    assert 'does not mention "ECMO"' in result.bottom_line
+    assert "25 to 59 | 10 mg" in result.bottom_line

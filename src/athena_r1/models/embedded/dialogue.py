@@ -39,7 +39,7 @@ class Dialogue:
         dialogue = cls(fresh if has_reread else results_in(latest_turn(before)))
         blocks = [
             dialogue._numbered(for_the_case(case, dialogue.read)),
-            _gaps(dialogue.read),
+            "" if dialogue.excerpts else _gaps(dialogue.read),  # beside passages, it copies them
             *_told(before, question_prompt if situation.wrap_prompt else None),
         ]
         dialogue._ask(blocks, situation, case, ())

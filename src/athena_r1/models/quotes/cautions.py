@@ -238,7 +238,7 @@ def _not_in_the_label(decision: Decision) -> Notice:
     text = f"{decision['unmet']} Nearest, and perhaps not on this: {decision['text']}"
     nearest = notice(_NOT_IN_LABEL, text, "silent", names=names)
     fits = len(notice_words(nearest)) <= LONGEST_BOTTOM_LINE
-    return nearest if decision["is_doubtful"] and fits else plain
+    return nearest if (decision["is_doubtful"] or decision.get("is_near")) and fits else plain
 
 
 def _unaddressed(case: Case, ledger: Ledger) -> str:

@@ -57,10 +57,16 @@ def find_deciding(
         lacking=[unmet.words] if unmet else [],
         set_aside=list(_set_aside(inquiry)),
     )
+    if unmet and _is_on_the_case(leading[0]) and not lacks_the_conversion(inquiry):
+        decision["is_near"] = True
     if tells_how_to_switch(opening, inquiry):
         decision["switched"] = [name for one in inquiry.switched for name in one.ingredients]
     said = [decision["unmet"], *(one.line for one in quotes[:_SHOWN_TO_A_MODEL])]
     return {**_result("\n".join(filter(None, said)), quotes), "decision": decision}
+
+
+def _is_on_the_case(line: Candidate) -> bool:
+    return any(line.signals.get(name) for name in ("in the band", "names the other drug"))
 
 
 def _set_aside(inquiry: Inquiry) -> Iterator[str]:
