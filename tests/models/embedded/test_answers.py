@@ -14,12 +14,12 @@ def consult(tmp_path, monkeypatch):
     """Gives the result and the requests. As a judge, the model says no."""
     (file := tmp_path / "model.gguf").write_bytes(b"GGUF")
 
-    def consult(question, reply):
+    def consult(question, reply, cut_off=False):
         requests = []
 
         async def generate(self, request, on_text=None):
             requests.append(request)
-            return Generated("No" if "logprobs" in request else f"{reply} [1]")
+            return Generated("No" if "logprobs" in request else f"{reply} [1]", cut_off)
 
         monkeypatch.setattr(Runner, "generate", generate)
         with quoting(backend="embedded", model=file) as agent:
@@ -55,3 +55,11 @@ def test_a_dose_that_code_worked_out_is_the_answer(consult):
 
     assert (result.status, requests) == ("answered", [])
     assert result.bottom_line.startswith("2.1 mg (0.07 mg/kg × 30 kg). [matches")
+
+
+def test_an_answer_that_runs_to_the_limit_is_not_asked_for_again(consult):
+    result, requests = consult(QUESTION, f"{ADVICE} It is not, it is not, it is", cut_off=True)
+
+    assert sum("grammar" in request for request in requests) == 1
+    assert result.status == "insufficient_evidence"
+    assert "cut off" in result.bottom_line

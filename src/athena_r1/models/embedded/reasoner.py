@@ -61,15 +61,18 @@ class EmbeddedReasoner:
         generated = await self._runner.generate(request, _Preview(situation.on_writing).add)
         written = generated.text.strip()
         answer, cited = split_citation(written)
-        output = read_output(_as_markup(written) or answer, cut_off=generated.cut_off)
+        move = _as_markup(written)
+        output = read_output(move or answer, cut_off=generated.cut_off)
         reply = Reply(answer, output, generated.usage)
-        step = reply.step(CallFree.ANSWERS, must_answer=situation.must_answer)
+        # An answer that runs to the limit is going round in a loop, and would do so again.
+        is_last = situation.must_answer or (generated.cut_off and not move)
+        step = reply.step(CallFree.ANSWERS, must_answer=is_last)
         if not step.thought["answer"]:
             return step
         return replace(
             step,
             insufficient=step.insufficient or bool(warnings),
-            warnings=warnings,
+            warnings=[*warnings, *step.warnings],
             relied_on=dialogue.excerpts[cited - 1].evidence if cited else (),
         )
 
