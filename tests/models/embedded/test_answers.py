@@ -63,3 +63,9 @@ def test_an_answer_that_runs_to_the_limit_is_not_asked_for_again(consult):
     assert sum("grammar" in request for request in requests) == 1
     assert result.status == "insufficient_evidence"
     assert "cut off" in result.bottom_line
+
+
+def test_the_passage_that_it_names_is_quoted_as_the_one_relied_on(consult):
+    result, _ = consult("How should metformin be stored?", "I see.")
+
+    assert "°C" in result.answer.partition("(the model relied on this)")[2].partition("\n\n")[0]

@@ -100,7 +100,6 @@ def test_ctrl_c_stops_it_as_it_writes_and_the_thread_resumes(model, tmp_path):
     stored = ["--database", tmp_path / "threads.sqlite"]
     flags = ["--labels", "demo", "--rag-model", "lexical", "--backend", "embedded", *stored]
     command = ["-m", "athena_r1", "ask", QUESTION, "--thread", "t", "--model", model.name, *flags]
-    command += ["--max-new-tokens", "80"]
     with subprocess.Popen(
         [sys.executable, *command],
         cwd=model.parent,
