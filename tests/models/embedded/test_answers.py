@@ -66,6 +66,7 @@ def test_an_answer_that_runs_to_the_limit_is_not_asked_for_again(consult):
 
 
 def test_the_passage_that_it_names_is_quoted_as_the_one_relied_on(consult):
-    result, _ = consult("How should metformin be stored?", "I see.")
+    result, _ = consult("How often is lisinopril taken?", "I see.")
 
-    assert "°C" in result.answer.partition("(the model relied on this)")[2].partition("\n\n")[0]
+    relied_on = result.answer.partition("(the model relied on this):\n> ")[2]
+    assert relied_on.startswith("For hypertension, adults start on 10 mg")
