@@ -41,11 +41,11 @@ from athena_r1.evidence.layout import Frame, as_blocks
 from athena_r1.evidence.passages import tidy
 from athena_r1.evidence.patient.showing import understood_block
 from athena_r1.evidence.review.summary import findings_shown
+from athena_r1.models.embedded.doubts import UNMATCHED, not_confirmed
 from athena_r1.models.quotes.case import Case
 from athena_r1.models.quotes.cautions import never_read
 from athena_r1.models.traits import TRAITS
 from athena_r1.nodes import claims
-from athena_r1.nodes.confirming import unconfirmed
 from athena_r1.nodes.missing import missing_fact_gaps
 from athena_r1.nodes.objections import (
     Objection,
@@ -279,15 +279,19 @@ def _written(
     if failed and not draft.get("edited"):
         return _Body([*below, marked.block(failed=True)], warnings, made, objections)
 
-    is_small = TRAITS[bench.settings.backend].is_small
-    doubts = unconfirmed(draft, checked, trace) if check and is_small else []
-    warnings += doubts
+    # A small model is mostly right where it keeps to a passage, and often wrong elsewhere.
+    is_its_own = check and not (draft.get("edited") or draft.get("by_code"))
+    is_matched = {one.kind for one in checked} == {"matches"}
+    if TRAITS[bench.settings.backend].is_small and is_its_own and not is_matched:
+        warnings += [] if draft["warnings"] else [not_confirmed(UNMATCHED, trace)]
+        blocks = [*below, marked.block(failed=True)]
+        return _Body(blocks, warnings, made, objections, checked, is_unconfirmed=True)
+
     is_unchecked = not (check or draft.get("by_code"))
     # Under a warning, the text is not the conclusion.
     said = [marked.block()] if warnings else marked.concluded(is_unchecked=is_unchecked)
     warnings += [*[_UNCHECKED] * is_unchecked, *[_EDITED] * draft.get("edited", False)]
-    blocks = [*said, *failed_statements(made), *below]
-    return _Body(blocks, warnings, made, objections, checked, is_unconfirmed=bool(doubts))
+    return _Body([*said, *failed_statements(made), *below], warnings, made, objections, checked)
 
 
 def _with_captions(

@@ -1,9 +1,12 @@
 """Whole consults with the small model's replies scripted."""
 
+import math
+
 import pytest
 
+from athena_r1.models.embedded.doubts import code_agrees
 from athena_r1.models.embedded.engine import Generated
-from athena_r1.models.embedded.runner import Runner
+from athena_r1.models.embedded.runner import Runner, Slot
 from support.consults import QUESTION, quoting
 
 ADVICE = "With an eGFR between 30 and 45 mL/min/1.73 m², starting metformin is not recommended."
@@ -14,11 +17,13 @@ def consult(tmp_path, monkeypatch):
     """Gives the result and the requests. As a judge, the model says no."""
     (file := tmp_path / "model.gguf").write_bytes(b"GGUF")
 
-    def consult(question, reply, cut_off=False):
+    def consult(question, reply, cut_off=False, relevance=0.9):
         requests = []
 
         async def generate(self, request, on_text=None):
             requests.append(request)
+            if request["id_slot"] == Slot.RELEVANCE:
+                return Generated(first_tokens={"Yes": math.log(relevance)})
             return Generated("No" if "logprobs" in request else f"{reply} [1]", cut_off)
 
         monkeypatch.setattr(Runner, "generate", generate)
@@ -29,7 +34,7 @@ def consult(tmp_path, monkeypatch):
 
 
 def test_it_is_shown_the_deciding_words_and_not_the_usual_dose(consult):
-    result, [request] = consult(QUESTION, ADVICE)
+    result, [request, _] = consult(QUESTION, ADVICE)
 
     shown = request["messages"][-1]["content"]
     assert ADVICE in shown
@@ -45,7 +50,7 @@ def test_words_that_the_check_cannot_match_are_not_answered(consult, reply):
     assert result.status == "insufficient_evidence"
     assert result.bottom_line.startswith("Not confirmed.")
     assert ADVICE in result.bottom_line
-    assert any(ADVICE in line for line in result.answer.splitlines() if line.startswith(">"))
+    assert result.answer.index(reply) > result.answer.rindex("\n> ")
 
 
 def test_a_dose_that_code_worked_out_is_the_answer(consult):
@@ -70,3 +75,34 @@ def test_the_passage_that_it_names_is_quoted_as_the_one_relied_on(consult):
 
     relied_on = result.answer.partition("(the model relied on this):\n> ")[2]
     assert relied_on.startswith("For hypertension, adults start on 10 mg")
+
+
+def test_an_answer_that_the_model_itself_finds_beside_the_point_is_not_answered(consult):
+    result, _ = consult(QUESTION, ADVICE, relevance=0.05)
+
+    assert result.status == "insufficient_evidence"
+    assert result.bottom_line.startswith("Not confirmed. This may not settle the question.")
+
+
+@pytest.mark.parametrize(
+    ("answer", "belief", "agrees"),
+    [
+        ("Do not put it in pill boxes.", 0.9, True),
+        ("Take a missed dose at once. Do not put it in pill boxes.", 0.9, True),
+        ("Take a missed dose at once.", 0.9, False),
+        ("Do not put it in pill boxes.", 0.3, False),
+    ],
+)
+def test_code_agrees_only_with_its_own_first_line_and_if_it_is_sure(answer, belief, agrees):
+    lines = ["Do not put ZORVEX in pill boxes.", "A missed dose should be taken at once."]
+    decision = {"deciding": lines, "passages": 1, "unmet": "", "is_serious": False}
+    call = {"id": "c", "name": "deciding", "arguments": {}}
+    result = {"kind": "result", "call": call, "decision": decision, "findings": [{"score": belief}]}
+
+    assert code_agrees(answer, [{"kind": "question", "text": "Pill box?"}, result]) is agrees
+
+
+def test_where_the_drug_has_no_label_the_model_is_not_asked(consult):
+    result, requests = consult("What is the dose of digoxin?", "Give 7 mg.")
+
+    assert (result.status, requests) == ("insufficient_evidence", [])

@@ -16,6 +16,7 @@ from athena_r1.evidence.documents.showing import without_documents
 from athena_r1.evidence.provisions import Facts, facts_of
 from athena_r1.evidence.provisions.bands import bands_in, fits
 from athena_r1.evidence.text.sentences import sentence_spans
+from athena_r1.models.embedded.doubts import LIKELY
 from athena_r1.models.quotes.answer import calculations
 from athena_r1.models.quotes.case import Case
 from athena_r1.models.quotes.choice import candidates, choose, deciding
@@ -26,7 +27,7 @@ ROOM = 1800  # characters for the passages of one round
 _REVIEW_ROOM = _CANDIDATES_ROOM = 2600
 _LEAST_SHARE = _DOCUMENTS_ROOM = 500
 _ROOM_BESIDE = 700  # for passages beside the deciding words
-_LIKELY, _POSSIBLE = 0.5, 0.02  # shares of the belief that a passage decides
+_POSSIBLE = 0.02  # of the belief that a passage decides
 _TURNED_ON = 3  # a calculation that the best passages do not need only misleads
 _ALTERNATIVE = re.compile(
     r"(?i)\b(?:or|and/or)\b(?! (?:equal|more|less|older|younger|above|below|greater)\b)"
@@ -101,7 +102,7 @@ def _deciding_passages(result: ResultEntry) -> list[Extract]:
 def _runners_up(decided: Sequence[ResultEntry]) -> list[Extract]:
     """Only where code is in doubt: with more to choose from, the model chooses worse."""
     decision, findings = decided[0]["decision"], decided[0]["findings"]
-    if decided[1:] or decision["is_serious"] or belief_in(decided[0]) >= _LIKELY:
+    if decided[1:] or decision["is_serious"] or belief_in(decided[0]) >= LIKELY:
         return []
     return [one for one in findings[decision["passages"] :] if one["score"] >= _POSSIBLE]
 

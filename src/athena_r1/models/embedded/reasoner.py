@@ -9,12 +9,19 @@ from typing import Any
 from athena_r1.core.blocking import off_loop
 from athena_r1.core.blocks import Notice
 from athena_r1.core.errors import require_extra
-from athena_r1.core.ledger import fresh_results
+from athena_r1.core.ledger import fresh_results, latest_turn, said_in
 from athena_r1.core.records import Usage
 from athena_r1.core.settings import Backend, Settings
 from athena_r1.core.trace import TOOL_RAG, ThoughtEntry, Turn
 from athena_r1.models.calls import call_block
 from athena_r1.models.embedded.dialogue import Dialogue
+from athena_r1.models.embedded.doubts import (
+    RELEVANT,
+    UNSURE,
+    code_agrees,
+    not_confirmed,
+    relevance_question,
+)
 from athena_r1.models.embedded.model_file import DEFAULT_MODEL, ModelFile
 from athena_r1.models.embedded.moves import CALL, SEARCH, split_citation
 from athena_r1.models.embedded.runner import Runner, Slot
@@ -44,9 +51,9 @@ class EmbeddedReasoner:
         self._system = settings.system_prompt or prompt_file("embedded_system")
 
     async def think(self, situation: Situation) -> Step:
-        dialogue, warnings = await off_loop(lambda: self._prepare(situation))
+        case, dialogue, warnings = await off_loop(lambda: self._prepare(situation))
         # It answers from whatever it is shown, so it is not asked where code sees the label silent.
-        has_no_more = dialogue.excerpts and not (dialogue.own or situation.own)
+        has_no_more = not (dialogue.own or situation.own)
         if not dialogue.moves or (warnings and has_no_more):
             return Step(
                 _unasked(_NO_CONCLUSION), insufficient=True, warnings=warnings, abstains=True
@@ -69,6 +76,9 @@ class EmbeddedReasoner:
         step = reply.step(CallFree.ANSWERS, must_answer=is_last)
         if not step.thought["answer"]:
             return step
+        is_in_question = not (warnings or step.warnings or case.is_review)
+        if is_in_question and not await self._settles(answer, case, dialogue, situation):
+            warnings = [not_confirmed(UNSURE, situation.trace)]
         return replace(
             step,
             insufficient=step.insufficient or bool(warnings),
@@ -93,9 +103,9 @@ class EmbeddedReasoner:
         output = read_output(generated.text, cut_off=generated.cut_off)
         return replace(output, usage=generated.usage)
 
-    async def probability_of_yes(self, question: str) -> float:
+    async def probability_of_yes(self, question: str, slot: Slot = Slot.JUDGING) -> float:
         body = self._request([{"role": "user", "content": defuse(question)}], Sampling(), 1)
-        body |= {"logprobs": True, "top_logprobs": 10, "id_slot": Slot.JUDGING.value}
+        body |= {"logprobs": True, "top_logprobs": 10, "id_slot": slot.value}
         generated = await self._runner.generate(body)
         return sum(
             math.exp(logprob)
@@ -132,10 +142,21 @@ class EmbeddedReasoner:
     async def aclose(self) -> None:
         await self._runner.aclose()
 
-    def _prepare(self, situation: Situation) -> tuple[Dialogue, list[Notice]]:
+    async def _settles(
+        self, answer: str, case: Case, dialogue: Dialogue, situation: Situation
+    ) -> bool:
+        """A sentence can match the label word for word, and be beside the point."""
+        if not situation.offered:  # it is being measured without tools
+            return True
+        if not (dialogue.own or code_agrees(answer, situation.trace)):
+            return False
+        asking = relevance_question(said_in(latest_turn(situation.trace)), answer)
+        return await self.probability_of_yes(asking, Slot.RELEVANCE) >= RELEVANT
+
+    def _prepare(self, situation: Situation) -> tuple[Case, Dialogue, list[Notice]]:
         case = Case.of(situation.trace, self._find_mentions)
         dialogue = Dialogue.of(situation, case, self._settings.question_prompt)
-        return dialogue, unsettled(case, dialogue.read, dialogue.own) if dialogue.read else []
+        return case, dialogue, unsettled(case, dialogue.read, dialogue.own) if dialogue.read else []
 
     def _request(self, messages: list[Turn], sampling: Sampling, longest: int) -> dict[str, Any]:
         chosen = sampling.chosen()

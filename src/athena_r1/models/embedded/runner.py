@@ -27,7 +27,8 @@ class Slot(IntEnum):
 
     STEP = 0
     JUDGING = 1
-    OTHER = 2
+    RELEVANCE = 2
+    OTHER = 3
 
 
 class Runner:
