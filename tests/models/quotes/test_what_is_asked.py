@@ -104,3 +104,76 @@ def test_the_patients_row_is_given_beside_what_the_label_does_not_mention(agent)
     assert result.status == "insufficient_evidence"
     assert 'does not mention "ECMO"' in result.bottom_line
     assert "25 to 59 | 10 mg" in result.bottom_line
+
+
+@pytest.fixture(scope="module")
+def beside_others(tmp_path_factory):
+    switching = (
+        "2.1 Initiation The recommended starting dosage is 10 units once daily. "
+        "2.2 Switching from Other Insulins From once-daily NPH insulin, the recommended starting "
+        "dosage is the same as the dosage of NPH. From twice-daily NPH insulin, the recommended "
+        "starting dosage is 70% of the total NPH dosage."
+    )
+    examples = (
+        "<table><tbody><tr><th>Drug</th><th>Comment</th></tr><tr><td>Examples: fentanyl, midazolam"
+        "</td><td>Monitor when it is co-administered with cyclosporine. The CYP2D6 substrates "
+        "pimozide and thioridazine are contraindicated.</td></tr></tbody></table>"
+    )
+    labels = [
+        dosed(
+            "tarmovir",
+            "herpes",
+            "If cyclosporine is discontinued, the dose should be increased to 600 mg once daily. "
+            "If cyclosporine is initiated, the dose should be decreased to 300 mg once daily.",
+            contraindications=[
+                "Tarmovir is contraindicated with simvastatin when co-administered with "
+                "cyclosporine. When tarmovir is co-administered with cyclosporine, use of "
+                "lovastatin is contraindicated."
+            ],
+            drug_interactions_table=[examples],
+        ),
+        dosed(
+            "belotaxel",
+            "prostate cancer",
+            "2.1 Prostate Cancer The recommended dose is 60 mg/m2 every 3 weeks. 2.2 Premedication "
+            "All patients should be premedicated with oral corticosteroids such as dexamethasone "
+            "16 mg per day in order to reduce the incidence of fluid retention.",
+        ),
+        dosed("insulin glargine", "diabetes mellitus", switching, brand="Glarvulin"),
+        dosed("velotrexed", "cancer", "With pembrolizumab and carboplatin, the dose is 60 mg/m2."),
+        dosed("prednisone", "arthritis", "The dose varies with the disease."),
+        dosed("ulvapristal", "fibroids", "If vomiting occurs, repeat the dose.", brand="Meadow"),
+    ]
+    path = saved(tmp_path_factory.mktemp("labels") / "labels.json", bulk_json(labels))
+    with quoting(labels=str(path)) as made:
+        yield made
+
+
+@pytest.mark.parametrize(
+    ("question", "held", "absent"),
+    [
+        ("tarmovir dose on cyclosporine", "300 mg", "600 mg"),
+        ("tarmovir dose once cyclosporine is discontinued", "600 mg", "ontraindicated"),
+        ("On cyclosporine and simvastatin. Start tarmovir?", "tarmovir with simvastatin", "mg"),
+        ("On cyclosporine and lovastatin. Start tarmovir?", "tarmovir with lovastatin", "mg"),
+        ("belotaxel for prostate cancer w/ prednisone, BSA 2 = ? mg", "120 mg", "dexamethasone"),
+        ("NPH 20 units BID -> Glarvulin once daily, starting dose?", "70%", "10 units"),
+        ("threw up after taking meadow, do I need another", "repeat the dose", "No drug"),
+    ],
+)
+def test_a_drug_that_is_only_beside_it_does_not_decide(beside_others, question, held, absent):
+    line = beside_others.answer(question).bottom_line
+    assert held in line
+    assert absent not in line
+
+
+def test_the_condition_of_a_ban_is_not_banned(beside_others):
+    findings = beside_others.answer("tarmovir dose on cyclosporine").findings
+    assert "serious" not in [one["severity"] for one in findings]
+
+
+def test_unread_companions_are_told_with_the_dose(beside_others):
+    result = beside_others.answer("velotrexed with pembroliz/carbopl, BSA 1.5. calc dose")
+    assert "90 mg" in result.bottom_line
+    assert '"pembroliz" was not recognised' in result.answer
+    assert '"carbopl" was not recognised' in result.answer

@@ -11,7 +11,8 @@ from athena_r1.evidence.passages.lines import Line, run_in_title
 from athena_r1.evidence.provisions.bands import bands_in
 from athena_r1.evidence.provisions.memberships import own_names
 from athena_r1.evidence.provisions.reading import DOSING
-from athena_r1.evidence.text import quantities_in
+from athena_r1.evidence.text import frequencies_in, quantities_in
+from athena_r1.evidence.vocabulary.phrases import phrase_pattern
 
 _HEAVIEST_INFANT = 14  # kg; about the 99th centile at one year is 12
 _FIRST = re.compile(r"(?i)\b(?:start(?:ing)?|initia(?:l|t\w+)|begin(?:ning)?|first dose)\b")
@@ -20,6 +21,11 @@ _GOES_ON_FROM_A_DOSE = re.compile(
     r"(?i)\bcurrent +dos(?:e|age)\b(?! of \w)"
     r"|\b(?:increase|titrate)\b.{0,40}\bafter \w+ (?:day|week|month)"
 )
+_ONCE_IT_ENDS = re.compile(
+    r"(?:If|When|Once|After) ([\w -]{3,40}) (?:is|has been) (?:discontinued|stopped|interrupted)"
+)
+_LOOKS_AHEAD = re.compile(r"(?i)\b(?:if|when|once(?! a| daily)|after|off|held|end\w*|finish\w*)\b")
+_ON_A_DOSE_NOW = {"dose", "interaction", "general"}
 
 
 @lru_cache(maxsize=8)
@@ -29,10 +35,13 @@ def out_of_scope(reading: Reading, inquiry: Inquiry) -> frozenset[Line]:
         for_other_uses(reading, inquiry)
         | _for_later_doses(reading, inquiry)
         | _for_other_days(reading, inquiry)
+        | _for_other_starts(reading, inquiry)
         | {
             line
             for line in reading.lines
-            if _is_another_switch(line, reading, inquiry) or _is_outgrown(line, reading)
+            if _is_another_switch(line, reading, inquiry)
+            or _is_outgrown(line, reading)
+            or _is_for_after_the_other(line, reading, inquiry)
         }
     )
 
@@ -55,6 +64,35 @@ def _for_later_doses(reading: Reading, inquiry: Inquiry) -> set[Line]:
     return later - first if any(map(sets_a_dose, first)) else set()
 
 
+def _for_other_starts(reading: Reading, inquiry: Inquiry) -> set[Line]:
+    """Where the label tells how to come from the drug that was left, other first doses are not it.
+
+    This is for a drug that is known only by its typed name, and so has no role in a switch.
+    """
+    left = [one["name"] for one in inquiry.question.patient["medicines"] if one["status"] == "past"]
+    if reading.role or len(left) != 1 or own_names(reading.label).search(left[0]):
+        return set()
+    name = phrase_pattern(re.split(r" \d", left[0])[0])
+    dosing = [one for one in reading.lines if one.section == DOSING and _FIRST.search(one.text)]
+    own = [one for one in dosing if name.search(one.text) and any(switch_titles(one, dosing))]
+    if not (own and name.search(inquiry.latest)):
+        return set()
+    # Of "once-daily X" and "twice-daily X", the one that was taken.
+    taken = _hours(inquiry.latest, name)
+    same = [one for one in own if taken and _hours(one.text, name) == taken]
+    return {*dosing} - {*(same or own)}
+
+
+def _hours(text: str, name: re.Pattern[str]) -> float | None:
+    """The time between doses, by the frequency that stands nearest to the name."""
+    found = name.search(text)
+    often = [one for one in frequencies_in(text) if one.kind in ("times", "interval")]
+    if not (found and often):
+        return None
+    nearest = min(often, key=lambda one: max(one.start - found.end(), found.start() - one.end))
+    return nearest.hours.low
+
+
 def _for_other_days(reading: Reading, inquiry: Inquiry) -> set[Line]:
     """Where a cell has a part for each day or week, those that the question's does not fit."""
     asked = [one for one in quantities_in(inquiry.latest) if one.kind == "step"]
@@ -72,6 +110,16 @@ def _is_another_switch(line: Line, reading: Reading, inquiry: Inquiry) -> bool:
     if "switching" not in inquiry.topics and are_alternatives(inquiry.question.text, inquiry.drugs):
         return any(switch_titles(line, reading.lines))
     return covers_the_partner(line, reading, inquiry) is False
+
+
+def _is_for_after_the_other(line: Line, reading: Reading, inquiry: Inquiry) -> bool:
+    """The dose "if X is discontinued" is not the dose of a patient who takes X."""
+    ended = _ONCE_IT_ENDS.match(line.text)
+    if not ended or not inquiry.topics <= _ON_A_DOSE_NOW or _LOOKS_AHEAD.search(inquiry.latest):
+        return False
+    taken = (one for one in reading.facts.others if not one.is_stopped)
+    is_taken = any(phrase_pattern(one.name, *one.drug.names).search(ended[1]) for one in taken)
+    return is_taken and "dose" in inquiry.topics
 
 
 def _is_outgrown(line: Line, reading: Reading) -> bool:

@@ -312,6 +312,9 @@ def _topics(line: Line, wording: Wording, form: Signals, inquiry: Inquiry) -> It
         yield f"lay: {sign}", inquiry.is_lay * form.get(sign, 0)
     is_a_dose = any(topic.name == "dose" for topic in inquiry.question.topics[:1])
     yield "dose: recommends one", is_a_dose * form.get("recommends a dose", 0)
+    if inquiry.question.topics[0].name == "storage":  # "Is it good after 5 weeks?" asks how long
+        is_timed = any(one.kind == "duration" for one in quantities_in(inquiry.latest))
+        yield "time asked", is_timed * form.get("has a time", 0)
     asked = words(inquiry.latest).padded
     for name, phrases, answers in _ASKS:
         if any(phrase in asked for phrase in pad_all(phrases)):

@@ -105,7 +105,8 @@ class Scan:
         if term.is_brand and not term.stored:
             return self._is_capitalised(term) and self._is_dosed(term)
         if term.is_brand:
-            return self._is_capitalised(term) and self._is_prescribed_brand(term)
+            is_marked = self._is_capitalised(term) or self._is_taken(term)
+            return is_marked and self._is_prescribed_brand(term)
         return self._is_dosed(term) or (self._is_taken(term) and term.entry is not None)
 
     def _is_nickname_here(self, term: Term) -> bool:

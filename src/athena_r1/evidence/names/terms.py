@@ -95,7 +95,7 @@ class Recogniser:
         return other if base not in known and known.get(other, set()) - {"stem", "brand"} else base
 
     def completions(self, word: str) -> list[str]:
-        """The ingredients whose names a word may be cut from: the well-known ones, if any."""
+        """The ingredients whose names a word may be cut from: the well-known, then those sold."""
         if len(word) < _SHORTEST_CLIPPING:
             return []
         longer = [
@@ -107,7 +107,13 @@ class Recogniser:
         names = sorted(name for name in longer if entries[name].kind == "ingredient")
         stored = self.kinds(names)
         known = [name for name in names if name in stored or vocabulary().book.meanings(name)]
-        return (known or names)[:_MOST_OFFERED]
+        sold = [
+            name
+            for name in names
+            if entries[name].sold and entries[name].named and name not in known
+            if [one.base for one in entries[name].ingredients] == [name]  # its US name
+        ]
+        return ([*known, *sold] or names)[:_MOST_OFFERED]
 
     def spellings(self, word: str, generous: bool = False) -> list[str]:
         """The real names nearest to a word that is not one."""

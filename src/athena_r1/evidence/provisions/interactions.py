@@ -158,11 +158,18 @@ def _read(
     for passage in passages:
         for text in passage.display.split(ROWS):
             if examples := cue("examples").search(text):
-                yield from _for_examples(instructed, subjects_in(text[examples.start() :], passage))
+                listed = subjects_in(_examples_in(text[examples.start() :]), passage)
+                yield from _for_examples(instructed, listed)
             whole = Statement(label, passage, "", text)
             if _is_about_combining(passage, text) and _is_of_this_product(whole):
                 for one in subjects_in(text, passage):
                     yield Interaction(label, passage, "", one.takes, None, takes=one.takes)
+
+
+def _examples_in(rest_of_a_row: str) -> str:
+    """A list that begins in the cell of its title ends there. The next cells comment on it."""
+    cell = rest_of_a_row.partition(CELLS)[0]
+    return cell if re.search(r": *\w[^:]*,", cell) else rest_of_a_row
 
 
 def _title(passage: Passage) -> str:
@@ -284,7 +291,11 @@ def _provisions(
         return
     is_ban = action in BANS
     is_soft = cue("soft").search(text) and action_of(cue("soft").sub("", text)) not in BANS
-    for subject in _banned(text, subjects) if is_ban else subjects:
+    banned = _banned(text, subjects) if is_ban else ()
+    thirds = _third_drugs(text, own) if is_ban else {}
+    for subject in banned if is_ban else subjects:
+        if any(subject.span == one.span for one in thirds.values()) and subject in own:
+            continue
         is_own = subject.statement is statement
         item = item_at(text, subject.span[0] if is_own else None)
         if is_ban and wording.cue("by_reference").search(item):
@@ -295,6 +306,8 @@ def _provisions(
             takes = _within_reason(takes, action, label)
             takes = replace(takes, only_on_starting=is_a_wait or bool(on_starting))
         patients = patients_of(statement, item, is_ban)
+        if is_own and (third := thirds.get(subject.span)):
+            patients = all_of([patients, third.takes]) if patients else third.takes
         yield Interaction(
             label,
             statement.passage,
@@ -363,6 +376,20 @@ def _banned(text: str, subjects: Sequence[_Subject]) -> Sequence[_Subject]:
     return [one for one in subjects if one not in aside] or (
         subjects if has_its_reason_first else []
     )
+
+
+def _third_drugs(text: str, own: Sequence[_Subject]) -> dict[Span, _Subject]:
+    """The B of "not with A when given with B", by A's span. B is a condition, and is not banned."""
+    thirds = {}
+    for first, second in pairwise(own):
+        before, between = text[: first.span[0]], text[first.span[1] : second.span[0]]
+        if before.endswith(" with ") and cue("when_given_with").fullmatch(between.lstrip(", ")):
+            thirds[first.span] = second
+        elif cue("when_given_with").search(before) and cue("use_of").fullmatch(
+            between.lstrip(", ")
+        ):
+            thirds[second.span] = first
+    return thirds
 
 
 def _within_reason(takes: Takes, action: Action | None, label: Label) -> Takes:

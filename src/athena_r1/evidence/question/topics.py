@@ -113,6 +113,10 @@ def find_topics(text: str, keywords: Sequence[Keyword]) -> tuple[Topic, ...]:
     return tuple(replace(_topics().by_name[name], weight=weights[name]) for name in ranked)
 
 
+def topic_named(name: str) -> Topic:
+    return _topics().by_name[name]
+
+
 def sections_for(topics: Sequence[Topic], about_a_patient: bool) -> tuple[str, ...]:
     asked = [section for topic in topics for section in topic.sections]
     about_use = about_a_patient or not set(asked).isdisjoint(_READ_FOR_A_PATIENT)

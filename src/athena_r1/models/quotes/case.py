@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from athena_r1.core.ledger import latest_turn, notes_in, results_in, said_in
 from athena_r1.core.trace import Entry
 from athena_r1.evidence.case import patient_in
+from athena_r1.evidence.dosing import asks_for_a_figure
 from athena_r1.evidence.patient import Patient
 from athena_r1.evidence.patient.medicines import ingredients
 from athena_r1.evidence.patient.prose.cues import clause_before, cue_at, status_at
@@ -28,6 +29,8 @@ _CAUSED = re.compile(
 _A_SLIP = re.compile(r"(?i)\b(?:I meant|wrong (?:drug|med\w*)|typo)\W*(?:(?:it'?s|it is) )?$")
 _IN_PLACE_OF = re.compile(r"(?i)\W*(?:and )?(?:not|instead of|rather than) ")
 _AGAIN = re.compile(r"(?i)\b(?:re-?(?:start|sum|initiat|challeng|try)\w*|again|back (?:on|to))\b")
+_WITH = re.compile(r"(?i)(?:\b(?:with|plus)|\bw/|\+) ?$")
+_AND = re.compile(r"(?i) ?(?:[/+&,]|and) ?")
 _NDC = re.compile(r"(?i)\bNDC\W{0,3}\d[\d-]{6,11}\d")
 _QUESTION = re.compile(r"(?:[^.;?!\n]|\.(?=\d))+\??")
 
@@ -69,6 +72,7 @@ class Case:
         else:
             subjects = _subjects(trace, drugs, slips, find_mentions)
             subjects = _not_over(subjects, question, patient) or subjects
+            subjects = _not_beside(subjects, question, patient, find_mentions) or subjects
         wants_list = not drugs and asks_for("list", question)
         if not (drugs or wants_list):
             subjects = _members(turn)
@@ -246,6 +250,22 @@ def _not_over(subjects: Sequence[str], question: str, patient: Patient) -> list[
         drug, is_over = ingredients(order["name"]), order["status"] == "past"
         over[drug] = over.get(drug, True) and is_over and order["phase"] != "held"
     return [drug for drug in subjects if not over.get(ingredients(drug))]
+
+
+def _not_beside(
+    subjects: Sequence[str], question: str, patient: Patient, find_mentions: FindMentions
+) -> list[str]:
+    """A dose that is to be worked out is not that of the unread names after "with"."""
+    beside: set[str] = set()
+    end = None  # of the last name that stands beside
+    for one in find_mentions(question):
+        if _WITH.search(question, 0, one.start) or (
+            end and _AND.fullmatch(question, end, one.start)
+        ):
+            end = one.end
+            beside.update([one.text] if one.kind == "misspelt" else [])
+    is_worked_out = beside and asks_for_a_figure(read_question(question), patient)
+    return [drug for drug in subjects if not (is_worked_out and drug in beside)]
 
 
 def _is_news_of_the_patient(follow_up: str, find_mentions: FindMentions) -> bool:

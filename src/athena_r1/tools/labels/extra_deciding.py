@@ -8,6 +8,7 @@ from athena_r1.core.errors import SourceUnavailableError
 from athena_r1.core.records import Decision, Gap, Reactions, ToolResult, nothing, tool_result
 from athena_r1.core.trace import FIND_DECIDING, FIND_REACTION
 from athena_r1.evidence.deciding.choosing import opening_of, tells_how_to_switch
+from athena_r1.evidence.deciding.implied import with_implied_topic
 from athena_r1.evidence.deciding.inquiry import Inquiry, inquire
 from athena_r1.evidence.deciding.reactions import listings
 from athena_r1.evidence.deciding.scope import out_of_scope
@@ -33,8 +34,9 @@ def find_deciding(
         return tool_result("bad_arguments", "bad_arguments: there is no question to decide.")
     if alone:
         question = replace(question, patient={**question.patient, "medicines": []})
-    inquiry = inquire(question, names, source)
-    ranked = ranked_lines(inquiry, context.encoder())
+    encode = context.encoder()
+    inquiry = inquire(with_implied_topic(question, source, encode), names, source)
+    ranked = ranked_lines(inquiry, encode)
     if not ranked:
         if failures := [one.item.failure for one in inquiry.regimen.treatments if one.item.failure]:
             raise SourceUnavailableError(failures[0])
