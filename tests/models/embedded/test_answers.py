@@ -34,7 +34,7 @@ def consult(tmp_path, monkeypatch):
 
 
 def test_it_is_shown_the_deciding_words_and_not_the_usual_dose(consult):
-    result, [request, _] = consult(QUESTION, ADVICE)
+    result, [request] = consult(QUESTION, ADVICE)
 
     shown = request["messages"][-1]["content"]
     assert ADVICE in shown
@@ -77,11 +77,17 @@ def test_the_passage_that_it_names_is_quoted_as_the_one_relied_on(consult):
     assert relied_on.startswith("For hypertension, adults start on 10 mg")
 
 
-def test_an_answer_that_the_model_itself_finds_beside_the_point_is_not_answered(consult):
-    result, _ = consult(QUESTION, ADVICE, relevance=0.05)
+@pytest.mark.parametrize(
+    ("relevance", "status"), [(0.05, "insufficient_evidence"), (0.9, "answered")]
+)
+def test_where_code_has_no_line_the_model_must_find_its_answer_on_the_question(
+    consult, relevance, status
+):
+    words = "For hypertension, adults start on 10 mg once daily of lisinopril."
+    result, _ = consult("Is lisinopril or amlodipine better to start?", words, relevance=relevance)
 
-    assert result.status == "insufficient_evidence"
-    assert result.bottom_line.startswith("Not confirmed. This may not settle the question.")
+    assert result.status == status
+    assert ("may not settle the question" in result.bottom_line) is (status != "answered")
 
 
 @pytest.mark.parametrize(

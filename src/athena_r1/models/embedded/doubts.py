@@ -8,7 +8,7 @@ from athena_r1.core.markdown import notice_words
 from athena_r1.core.trace import Entry, ResultEntry
 from athena_r1.evidence.text import typed_sentence_spans
 from athena_r1.models.quotes.lexical_mapper import closest_option
-from athena_r1.models.quotes.opening import belief_in
+from athena_r1.models.quotes.opening import SURE, belief_in
 from athena_r1.models.wording import prompt_file
 
 LIKELY = 0.5  # of the belief that a passage decides. Below it, code's line is wrong half the time
@@ -40,6 +40,12 @@ def code_agrees(answer: str, trace: Sequence[Entry]) -> bool:
     lines = {str(place): line for place, line in enumerate(decision["deciding"])}
     sentences = (answer[start:end] for start, end in typed_sentence_spans(answer))
     return len(lines) < 2 or any(closest_option(one, lines) == "0" for one in sentences)
+
+
+def code_is_sure(trace: Sequence[Entry]) -> bool:
+    """Then the model's second look would stop more good answers than bad ones."""
+    decided = _decided(trace)
+    return decided is not None and (decided["decision"]["is_serious"] or belief_in(decided) >= SURE)
 
 
 def relevance_question(question: str, answer: str) -> str:

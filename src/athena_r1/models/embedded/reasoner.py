@@ -19,6 +19,7 @@ from athena_r1.models.embedded.doubts import (
     RELEVANT,
     UNSURE,
     code_agrees,
+    code_is_sure,
     not_confirmed,
     relevance_question,
 )
@@ -77,7 +78,7 @@ class EmbeddedReasoner:
         if not step.thought["answer"]:
             return step
         is_in_question = not (warnings or step.warnings or case.is_review)
-        if is_in_question and not await self._settles(answer, case, dialogue, situation):
+        if is_in_question and not await self._settles(answer, dialogue, situation):
             warnings = [not_confirmed(UNSURE, situation.trace)]
         return replace(
             step,
@@ -142,14 +143,14 @@ class EmbeddedReasoner:
     async def aclose(self) -> None:
         await self._runner.aclose()
 
-    async def _settles(
-        self, answer: str, case: Case, dialogue: Dialogue, situation: Situation
-    ) -> bool:
+    async def _settles(self, answer: str, dialogue: Dialogue, situation: Situation) -> bool:
         """A sentence can match the label word for word, and be beside the point."""
         if not situation.offered:  # it is being measured without tools
             return True
         if not (dialogue.own or code_agrees(answer, situation.trace)):
             return False
+        if not dialogue.own and code_is_sure(situation.trace):
+            return True
         asking = relevance_question(said_in(latest_turn(situation.trace)), answer)
         return await self.probability_of_yes(asking, Slot.RELEVANCE) >= RELEVANT
 

@@ -32,7 +32,7 @@ from athena_r1.models.quotes.choice import (
 )
 from athena_r1.models.quotes.dosing import dose_blocks
 from athena_r1.models.quotes.method import relation_need
-from athena_r1.models.quotes.opening import belief_in, bottom_lines, side_by_side
+from athena_r1.models.quotes.opening import SURE, belief_in, bottom_lines, side_by_side
 from athena_r1.models.quotes.plan import MAX_DRUGS, Lookup
 from athena_r1.models.quotes.support import Support, likely_passages
 
@@ -40,7 +40,7 @@ from athena_r1.models.quotes.support import Support, likely_passages
 _SHORT_ANSWER, LONGEST_ANSWER = 1750, 3800
 _FOR_SOURCES = 1400  # of a list, whose passages each bring a label
 _LEAST_ROOM = 600  # for passages
-_SURE, _UNSURE = 0.75, 0.35  # shares of the belief that the bottom line is from the right passages
+_UNSURE = 0.35  # of the belief that the bottom line is from the right passages
 _FOR_A_NOTE = 1200  # beside a review
 _FOR_A_STOP = 200  # the gap that `finish` adds to a forced answer
 
@@ -183,7 +183,7 @@ def _length(
         return LONGEST_ANSWER - _FOR_SOURCES
     if warnings or any(block["kind"] == "calculation" for block in opening):
         return _SHORT_ANSWER
-    doubt = min(1, max(0, (_SURE - belief_in(decided[0])) / (_SURE - _UNSURE)))
+    doubt = min(1, max(0, (SURE - belief_in(decided[0])) / (SURE - _UNSURE)))
     return round(_SHORT_ANSWER + doubt * (LONGEST_ANSWER - _SHORT_ANSWER))
 
 

@@ -7,6 +7,8 @@ from athena_r1.core.records import Evidence, Extract
 from athena_r1.core.trace import ResultEntry
 from athena_r1.evidence import citation
 
+SURE = 0.75  # of `belief_in`
+
 
 def belief_in(decided: ResultEntry) -> float:
     """The share of the belief that the deciding words are from the right passages."""

@@ -52,8 +52,9 @@ def draw(comparison: Record, path: Path) -> None:
 
 
 def _caption(run: Record) -> str:
+    model = Path(run["model"]).name[-40:]
     gain = f"; against the first, {verdict(test)}" if (test := run["against_first"]) else ""
-    return f"{run['folder'][-30:]}{gain}\n{run['model'][-40:]}, scored by {run['mapper'][:60]}"
+    return f"{run['folder'][-30:]}{gain}\n{model}, scored by {run['mapper'][:60]}"
 
 
 def _in_points(share: float, interval: Sequence[float]) -> Point:
