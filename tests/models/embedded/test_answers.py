@@ -17,7 +17,7 @@ def consult(tmp_path, monkeypatch):
     """Gives the result and the requests. As a judge, the model says no."""
     (file := tmp_path / "model.gguf").write_bytes(b"GGUF")
 
-    def consult(question, reply, cut_off=False, relevance=0.9):
+    def consult(question, reply, cut_off=False, relevance=0.9, **settings):
         requests = []
 
         async def generate(self, request, on_text=None):
@@ -27,7 +27,7 @@ def consult(tmp_path, monkeypatch):
             return Generated("No" if "logprobs" in request else f"{reply} [1]", cut_off)
 
         monkeypatch.setattr(Runner, "generate", generate)
-        with quoting(backend="embedded", model=file) as agent:
+        with quoting(backend="embedded", model=file, **settings) as agent:
             return agent.answer(question), requests
 
     return consult
@@ -112,3 +112,15 @@ def test_where_the_drug_has_no_label_the_model_is_not_asked(consult):
     result, requests = consult("What is the dose of digoxin?", "Give 7 mg.")
 
     assert (result.status, requests) == ("insufficient_evidence", [])
+
+
+def test_the_worked_dose_stands_also_where_an_own_tool_might_have_been_called(consult):
+    def stock(drug: str) -> str:
+        """How much of a drug the ward has."""
+        return "None."
+
+    question = "Starting dose of lisinopril for a 9-year-old of 30 kg?"
+    result, requests = consult(question, "Start on 0.07 mg/kg once daily.", tools=[stock])
+
+    assert len(requests) == 1
+    assert result.bottom_line.startswith("2.1 mg (0.07 mg/kg × 30 kg).")

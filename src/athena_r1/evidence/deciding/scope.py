@@ -8,7 +8,7 @@ from athena_r1.evidence.deciding.inquiry import Inquiry, Reading
 from athena_r1.evidence.deciding.switches import covers_the_partner
 from athena_r1.evidence.deciding.uses import for_other_uses, sets_a_dose
 from athena_r1.evidence.passages.lines import Line, run_in_title
-from athena_r1.evidence.provisions.bands import bands_in
+from athena_r1.evidence.provisions.bands import bands_in, fits
 from athena_r1.evidence.provisions.memberships import own_names
 from athena_r1.evidence.provisions.reading import DOSING
 from athena_r1.evidence.text import frequencies_in, quantities_in
@@ -80,7 +80,10 @@ def _for_other_starts(reading: Reading, inquiry: Inquiry) -> set[Line]:
     # Of "once-daily X" and "twice-daily X", the one that was taken.
     taken = _hours(inquiry.latest, name)
     same = [one for one in own if taken and _hours(one.text, name) == taken]
-    return {*dosing} - {*(same or own)}
+    for_this_patient = (
+        one for one in dosing if any(fits(bands_in(one.whole), reading.facts).values())
+    )
+    return {*dosing} - {*(same or own), *for_this_patient}
 
 
 def _hours(text: str, name: re.Pattern[str]) -> float | None:

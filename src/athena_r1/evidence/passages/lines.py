@@ -157,7 +157,6 @@ def run_in_title(text: str) -> str:
 def _is_another_case(sentence: str, cell: str) -> bool:
     """Titled as the cell opens, "Day 15:" after "Day 1:", it owes nothing to what came before."""
     own, first = (run_in_title(text).lower().split() for text in (sentence, cell))
-    if len(own) < 2 or len(first) < 2:
+    if not (own and first) or own[0] in ("if", "when"):  # "If recovered:" goes on from the first
         return False
-    is_numbered = own[0] == first[0] and own[1][0].isdigit() and first[1][0].isdigit()
-    return is_numbered or own[1:] == first[1:]  # as "Second occurrence" after "First occurrence"
+    return own[0] == first[0] or own[-1] == first[-1]

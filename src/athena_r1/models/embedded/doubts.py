@@ -18,6 +18,7 @@ RELEVANT = 0.12
 UNMATCHED = "The model's text did not all match a source."
 UNSURE = "This may not settle the question."
 
+_FOR_A_FINDING = 30  # characters, to say that a serious one follows
 _TITLE, _NEUTRAL = "Not confirmed", "No conclusion was confirmed."
 
 
@@ -25,7 +26,7 @@ def not_confirmed(why: str, trace: Sequence[Entry]) -> Notice:
     if decided := _decided(trace):
         words = f"From the label: {decided['decision']['text']}"
         quoting = notice(_TITLE, f"{why} {words}", neutral=f"{_NEUTRAL} {words}")
-        if len(notice_words(quoting)) <= LONGEST_BOTTOM_LINE:
+        if len(notice_words(quoting)) <= LONGEST_BOTTOM_LINE - _FOR_A_FINDING:
             return quoting
     return notice(_TITLE, f"{why} Read the passages.", neutral=_NEUTRAL)
 
@@ -42,10 +43,12 @@ def code_agrees(answer: str, trace: Sequence[Entry]) -> bool:
     return len(lines) < 2 or any(closest_option(one, lines) == "0" for one in sentences)
 
 
-def code_is_sure(trace: Sequence[Entry]) -> bool:
+def code_is_sure(relied_on: Sequence[str], trace: Sequence[Entry]) -> bool:
     """Then the model's second look would stop more good answers than bad ones."""
     decided = _decided(trace)
-    return decided is not None and (decided["decision"]["is_serious"] or belief_in(decided) >= SURE)
+    if decided is None or decided["findings"][0]["evidence"][-1] not in relied_on:
+        return False
+    return decided["decision"]["is_serious"] or belief_in(decided) >= SURE
 
 
 def relevance_question(question: str, answer: str) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from athena_r1.core.ledger import Ledger, weight
-from athena_r1.core.records import Evidence, Extract, own_name
+from athena_r1.core.records import Dosing, Evidence, Extract, own_name
 from athena_r1.core.trace import ResultEntry
 from athena_r1.evidence import citation
 from athena_r1.evidence.documents.showing import without_documents
@@ -57,17 +57,20 @@ def for_the_case(case: Case, results: Sequence[ResultEntry]) -> list[Excerpt]:
     return [*of_labels, *_within_room(_excerpts(_by_merit(own), ledger.evidence), room)]
 
 
+def dose_to_give(case: Case, results: Sequence[ResultEntry]) -> Dosing | None:
+    """The one that code worked out, unless a label advises against the drug for this patient."""
+    dosed, (_, rules_out) = worked_dose(results), deciding(case, results)
+    return dosed["dosing"] if dosed and not rules_out else None
+
+
 def _of_the_labels(case: Case, results: Sequence[ResultEntry]) -> list[Excerpt]:
     """Any calculation, and what `quotes` would open with or, failing that, quote."""
     ledger = Ledger.of(results)
     evidence = ledger.evidence
     if case.is_review:
         return _within_room(_excerpts(_by_merit(ledger.findings), evidence), _REVIEW_ROOM)
-    leading, rules_out = deciding(case, results)
-    if (
-        dosed := worked_dose(results)
-    ) and not rules_out:  # beside a dose per kg, it would sum again
-        dosing = dosed["dosing"]
+    leading, _ = deciding(case, results)
+    if dosing := dose_to_give(case, results):  # beside a dose per kg, it would do the sum again
         dose = Excerpt(dosing["drug"], "", [dosing["summary"]], dosing["evidence"])
         return _within_room([dose, *_excerpts(leading, evidence)], ROOM)
     facts = facts_of(case.patient)

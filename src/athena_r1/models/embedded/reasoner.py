@@ -23,6 +23,7 @@ from athena_r1.models.embedded.doubts import (
     not_confirmed,
     relevance_question,
 )
+from athena_r1.models.embedded.excerpts import dose_to_give
 from athena_r1.models.embedded.model_file import DEFAULT_MODEL, ModelFile
 from athena_r1.models.embedded.moves import CALL, SEARCH, split_citation
 from athena_r1.models.embedded.runner import Runner, Slot
@@ -30,7 +31,6 @@ from athena_r1.models.markup import Output, defuse, read_output
 from athena_r1.models.options import list_options
 from athena_r1.models.quotes.case import Case, FindMentions
 from athena_r1.models.quotes.cautions import unsettled
-from athena_r1.models.quotes.dosing import worked_dose
 from athena_r1.models.reasoner import OnWriting, Sampling, Situation, Step
 from athena_r1.models.steps import CallFree, Reply
 from athena_r1.models.wording import check_prompts, prompt_file
@@ -60,9 +60,12 @@ class EmbeddedReasoner:
                 _unasked(_NO_CONCLUSION), insufficient=True, warnings=warnings, abstains=True
             )
         # Asked to put a worked dose into words, it gives the dose per kg and drops the caveats.
-        dosed = worked_dose(fresh_results(situation.trace))
-        if dosed and has_no_more and not dialogue.was_sent_back:
-            return Step(_unasked(dosed["dosing"]["summary"]))
+        has_written = dialogue.own or dialogue.was_sent_back
+        dose = (
+            None if has_written or warnings else dose_to_give(case, fresh_results(situation.trace))
+        )
+        if dose and not situation.own:
+            return Step(_unasked(dose["summary"]))
         messages = [{"role": "system", "content": self._system}, *dialogue.turns]
         request = self._request(messages, situation.sampling, _LONGEST_STEP)
         request |= {"grammar": dialogue.moves.grammar(), "id_slot": Slot.STEP.value}
@@ -70,6 +73,8 @@ class EmbeddedReasoner:
         written = generated.text.strip()
         answer, cited = split_citation(written)
         move = _as_markup(written)
+        if dose and not move:  # it was asked only in case one of the user's tools was wanted
+            return Step({**_unasked(dose["summary"]), "usage": generated.usage})
         output = read_output(move or answer, cut_off=generated.cut_off)
         reply = Reply(answer, output, generated.usage)
         # An answer that runs to the limit is going round in a loop, and would do so again.
@@ -77,14 +82,15 @@ class EmbeddedReasoner:
         step = reply.step(CallFree.ANSWERS, must_answer=is_last)
         if not step.thought["answer"]:
             return step
+        relied_on = dialogue.excerpts[cited - 1].evidence if cited else ()
         is_in_question = not (warnings or step.warnings or case.is_review)
-        if is_in_question and not await self._settles(answer, dialogue, situation):
+        if is_in_question and not await self._settles(answer, relied_on, dialogue, situation):
             warnings = [not_confirmed(UNSURE, situation.trace)]
         return replace(
             step,
             insufficient=step.insufficient or bool(warnings),
             warnings=[*warnings, *step.warnings],
-            relied_on=dialogue.excerpts[cited - 1].evidence if cited else (),
+            relied_on=relied_on,
         )
 
     async def summarise(self, thought: str, result: str) -> str:
@@ -143,13 +149,15 @@ class EmbeddedReasoner:
     async def aclose(self) -> None:
         await self._runner.aclose()
 
-    async def _settles(self, answer: str, dialogue: Dialogue, situation: Situation) -> bool:
+    async def _settles(
+        self, answer: str, relied_on: Sequence[str], dialogue: Dialogue, situation: Situation
+    ) -> bool:
         """A sentence can match the label word for word, and be beside the point."""
         if not situation.offered:  # it is being measured without tools
             return True
         if not (dialogue.own or code_agrees(answer, situation.trace)):
             return False
-        if not dialogue.own and code_is_sure(situation.trace):
+        if not dialogue.own and code_is_sure(relied_on, situation.trace):
             return True
         asking = relevance_question(said_in(latest_turn(situation.trace)), answer)
         return await self.probability_of_yes(asking, Slot.RELEVANCE) >= RELEVANT
