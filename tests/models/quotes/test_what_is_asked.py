@@ -181,10 +181,11 @@ def test_unread_companions_are_told_with_the_dose(beside_others):
 
 def test_a_switch_does_not_set_aside_the_starting_dose_for_this_patients_kidneys(tmp_path):
     dosing = (
-        "When switching from NPH, the starting dose is 10 mg. "
+        "2.1 Switching to Quorafen When switching from twice-daily NPH to quorafen, the starting "
+        "dose is 10 mg. 2.2 Renal Impairment "
         "With a creatinine clearance below 30 mL/min, the starting dose is 2.5 mg."
     )
     path = saved(tmp_path / "labels.json", bulk_json([dosed("quorafen", "diabetes", dosing)]))
     with quoting(labels=str(path)) as agent:
-        line = agent.answer("NPH 25 units BID -> quorafen, CrCl 20, starting dose?").bottom_line
-    assert "2.5 mg" in line
+        result = agent.answer("NPH 25 units BID -> quorafen once daily, CrCl 20, starting dose?")
+    assert "2.5 mg" in result.bottom_line
