@@ -189,3 +189,12 @@ def test_a_switch_does_not_set_aside_the_starting_dose_for_this_patients_kidneys
     with quoting(labels=str(path)) as agent:
         result = agent.answer("NPH 25 units BID -> quorafen once daily, CrCl 20, starting dose?")
     assert "2.5 mg" in result.bottom_line
+
+
+def test_a_ban_holds_where_its_condition_is_the_labels_own_class(tmp_path):
+    ban = ["Avoid use with aliskiren when given with ACE inhibitors."]
+    uses = ["Lisinopril is an ACE inhibitor indicated for hypertension."]
+    label = record("lisinopril", drug_interactions=ban, indications_and_usage=uses)
+    with quoting(labels=str(saved(tmp_path / "labels.json", bulk_json([label])))) as agent:
+        [finding] = agent.answer("Takes lisinopril and aliskiren. Review this regimen.").findings
+    assert (finding["severity"], finding["drugs"]) == ("serious", ["lisinopril", "aliskiren"])

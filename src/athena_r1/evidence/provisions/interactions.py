@@ -21,7 +21,7 @@ from athena_r1.evidence.provisions.actions import BANS, action_of, instruction_i
 from athena_r1.evidence.provisions.conditions import Condition, all_of
 from athena_r1.evidence.provisions.doses import doses_in, ingredients_in_order
 from athena_r1.evidence.provisions.drug_mentions import drug_mentions
-from athena_r1.evidence.provisions.drugs import SECTIONS, Drug
+from athena_r1.evidence.provisions.drugs import SECTIONS, Drug, drug_of
 from athena_r1.evidence.provisions.memberships import own_names
 from athena_r1.evidence.provisions.other_drugs import Takes
 from athena_r1.evidence.provisions.provision import Action, Dose, Mention, Provision
@@ -292,7 +292,7 @@ def _provisions(
     is_ban = action in BANS
     is_soft = cue("soft").search(text) and action_of(cue("soft").sub("", text)) not in BANS
     banned = _banned(text, subjects) if is_ban else ()
-    thirds = _third_drugs(text, own) if is_ban else {}
+    thirds = _third_drugs(text, own, label) if is_ban else {}
     for subject in banned if is_ban else subjects:
         if any(subject.span == one.span for one in thirds.values()) and subject in own:
             continue
@@ -378,7 +378,7 @@ def _banned(text: str, subjects: Sequence[_Subject]) -> Sequence[_Subject]:
     )
 
 
-def _third_drugs(text: str, own: Sequence[_Subject]) -> dict[Span, _Subject]:
+def _third_drugs(text: str, own: Sequence[_Subject], label: Label) -> dict[Span, _Subject]:
     """The B of "not with A when given with B", by A's span. B is a condition, and is not banned."""
     thirds = {}
     for first, second in pairwise(own):
@@ -389,7 +389,8 @@ def _third_drugs(text: str, own: Sequence[_Subject]) -> dict[Span, _Subject]:
             between.lstrip(", ")
         ):
             thirds[second.span] = first
-    return thirds
+    # A label may speak of its own drug by its class, which is then no third.
+    return {at: b for at, b in thirds.items() if b.takes.covers(drug_of(label)).answer != "yes"}
 
 
 def _within_reason(takes: Takes, action: Action | None, label: Label) -> Takes:
