@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from athena_r1.core.ledger import NEXT_TURN
 from athena_r1.evidence.deciding.implied import with_implied_topic
 from athena_r1.evidence.patient.medicines import known_drugs
 from athena_r1.evidence.question import read_question
@@ -24,6 +25,7 @@ def encode(texts):
     ("question", "topic"),
     [
         ("My warfarin was in a suitcase. Can I use it?", "storage"),
+        (f"Warfarin in a suitcase, ok?{NEXT_TURN}Who should not use it?", "contraindication"),
         ("Can I use warfarin?", "contraindication"),
         ("My warfarin is in a suitcase. What dose is it?", "dose"),
         ("I have cirrhosis, and warfarin in a suitcase. Can I use it?", "contraindication"),

@@ -76,6 +76,19 @@ def test_the_levels_of_a_header_are_joined_by_column():
     ) == [("Use | CrCl / 30-50 | CrCl / <30 | Days", "Gout | | 5 mg | 7 || Lupus | Avoid | 〃 | 0")]
 
 
+def test_a_name_that_spans_two_cells_stands_over_each():
+    assert shown(
+        row("<th>With</th>", '<th colspan="2">At first</th>', "<th>Later</th>"),
+        row("Azoles", "Gout", "5 mg", "70 mg"),
+        row("Others", '<td colspan="2">9 mg</td>', "90 mg"),
+    ) == [
+        (
+            "With | At first | At first | Later",
+            "Azoles | Gout | 5 mg | 70 mg || Others | 9 mg | 〃 | 90 mg",
+        )
+    ]
+
+
 def test_a_row_that_names_a_group_is_in_the_stem_of_its_rows():
     assert shown(
         row("Weight", "Dose"),

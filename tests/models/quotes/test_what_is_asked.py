@@ -153,6 +153,7 @@ def beside_others(tmp_path_factory):
     ("question", "held", "absent"),
     [
         ("tarmovir dose on cyclosporine", "300 mg", "600 mg"),
+        ("tarmovir dose after surgery, on cyclosporine?", "300 mg", "600 mg"),
         ("tarmovir dose once cyclosporine is discontinued", "600 mg", "ontraindicated"),
         ("On cyclosporine and simvastatin. Start tarmovir?", "tarmovir with simvastatin", "mg"),
         ("On cyclosporine and lovastatin. Start tarmovir?", "tarmovir with lovastatin", "mg"),
@@ -170,6 +171,11 @@ def test_a_drug_that_is_only_beside_it_does_not_decide(beside_others, question, 
 def test_the_condition_of_a_ban_is_not_banned(beside_others):
     findings = beside_others.answer("tarmovir dose on cyclosporine").findings
     assert "serious" not in [one["severity"] for one in findings]
+
+
+def test_a_ban_whose_third_drug_is_not_listed_is_still_possible(beside_others):
+    findings = beside_others.answer("On simvastatin. Start tarmovir?").findings
+    assert [one["severity"] for one in findings if len(one["drugs"]) == 2] == ["possible"]
 
 
 def test_unread_companions_are_told_with_the_dose(beside_others):

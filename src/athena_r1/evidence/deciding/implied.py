@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from athena_r1.evidence.deciding.meaning import Encode
+from athena_r1.evidence.deciding.terms import latest_question
 from athena_r1.evidence.question import Question
 from athena_r1.evidence.question.topics import topic_named
 from athena_r1.evidence.source import LabelSource
@@ -28,8 +29,8 @@ def with_implied_topic(question: Question, source: LabelSource, encode: Encode |
     if len(drugs) != 1 or not _VAGUE.issuperset(plain):
         return question
     form = drugs[0].text.partition(" ")[2]  # "pen" says much
-    before, after = question.text[: drugs[0].start], question.text[drugs[0].end :]
-    [asked] = encode([f"{before}{f'drug {form}'.strip()}{after}"])
+    latest = question.text[latest_question(question.text) :].strip()
+    [asked] = encode([latest.replace(drugs[0].text, f"drug {form}".strip())])
     near = {name: float(centre @ asked) for name, centre in _examples(encode).items()}
     if near[_STORAGE] < max(_NEAR, max(near.values()) - _LEEWAY):
         return question

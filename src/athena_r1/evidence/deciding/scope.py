@@ -24,7 +24,7 @@ _GOES_ON_FROM_A_DOSE = re.compile(
 _ONCE_IT_ENDS = re.compile(
     r"(?:If|When|Once|After) ([\w -]{3,40}) (?:is|has been) (?:discontinued|stopped|interrupted)"
 )
-_LOOKS_AHEAD = re.compile(r"(?i)\b(?:if|when|once(?! a| daily)|after|off|held|end\w*|finish\w*)\b")
+_AN_END = r"\b(?:stop|discontinu|interrupt|finish|off\b|held\b|end(?:s|ed|ing|\b(?![ -]stage)))"
 _ON_A_DOSE_NOW = {"dose", "interaction", "general"}
 
 
@@ -118,11 +118,17 @@ def _is_another_switch(line: Line, reading: Reading, inquiry: Inquiry) -> bool:
 def _is_for_after_the_other(line: Line, reading: Reading, inquiry: Inquiry) -> bool:
     """The dose "if X is discontinued" is not the dose of a patient who takes X."""
     ended = _ONCE_IT_ENDS.match(line.text)
-    if not ended or not inquiry.topics <= _ON_A_DOSE_NOW or _LOOKS_AHEAD.search(inquiry.latest):
+    if not (ended and "dose" in inquiry.topics and inquiry.topics <= _ON_A_DOSE_NOW):
         return False
     taken = (one for one in reading.facts.others if not one.is_stopped)
-    is_taken = any(phrase_pattern(one.name, *one.drug.names).search(ended[1]) for one in taken)
-    return is_taken and "dose" in inquiry.topics
+    names = (phrase_pattern(one.name, *one.drug.names) for one in taken)
+    return any(name.search(ended[1]) and not _looks_past(name, inquiry.latest) for name in names)
+
+
+def _looks_past(name: re.Pattern[str], asked: str) -> bool:
+    befores = (asked[: one.start()] for one in name.finditer(asked))
+    is_after = any(re.search(r"(?i)\b(?:after|without) $", before) for before in befores)
+    return is_after or re.search(_AN_END, asked, re.IGNORECASE) is not None
 
 
 def _is_outgrown(line: Line, reading: Reading) -> bool:

@@ -48,11 +48,12 @@ class _Table:
 
     def passages(self) -> Iterator[Passage]:
         for group in groups_of(self.body):
-            stem = self._stem(group)
+            starts = _column_starts(group)
+            stem = self._stem(group, starts)
             if stem and not group.rows:
                 yield stem
             for rows in _batches(group.rows):
-                lines = [_line(row, group.header) for row in rows]
+                lines = [_line(row, starts) for row in rows]
                 if len(rows) == 1 and len(lines[0].text) > LONGEST:
                     yield from self._long_row(rows[0], lines[0], stem)
                 else:
@@ -63,9 +64,9 @@ class _Table:
                 parts = (note._replace(text=text) for text in _parts(note.text))
                 yield from (self._passage([part], [], caption) for part in parts)
 
-    def _stem(self, group: Group) -> Passage | None:
+    def _stem(self, group: Group, starts: Sequence[int]) -> Passage | None:
         lines = [_line(title, []) for title in group.titles]
-        lines += [_header(group.header)] if group.header else []
+        lines += [_header(group.header, starts)] if group.header else []
         lines += [self.caption] if self.caption else []
         notes = self._notes([*group.header, *group.titles], None)
         return self._passage(sorted(lines), notes, None) if lines else None
@@ -139,23 +140,37 @@ def _above(header: list[Row], column: int) -> tuple[Cell, ...]:
     return tuple(dict.fromkeys(row.columns[column] for row in header if column < len(row.columns)))
 
 
-def _header(rows: list[Row]) -> Piece:
+def _column_starts(group: Group) -> list[int]:
+    """Where the header changes, and where a row has more cells than it has names."""
+    if not group.header:
+        return []
+    width = max(len(row.columns) for row in group.header)
+    above = [_above(group.header, column) for column in range(width)]
+    named = {at for at in range(width) if not at or above[at] != above[at - 1]}
+    starts = set(named)
+    for row in group.rows if len(named) > 1 else ():  # one name is a title
+        cells = row.columns[:width]
+        own = [at for at, cell in enumerate(cells) if not at or cell is not cells[at - 1]]
+        starts.update(own if sum(bool(cells[at].text) for at in own) > len(named) else ())
+    return sorted(starts)
+
+
+def _header(rows: list[Row], starts: Sequence[int]) -> Piece:
     """One name for each column, joined from the header's levels."""
-    width = max(len(row.columns) for row in rows)
-    columns = dict.fromkeys(_above(rows, column) for column in range(width))
+    columns = [_above(rows, column) for column in starts]
     names = [" / ".join(cell.text for cell in column if cell.text) for column in columns]
     return _piece([cell for row in rows for cell in row.cells], names)
 
 
-def _line(row: Row, header: list[Row]) -> Piece:
+def _line(row: Row, starts: Sequence[int]) -> Piece:
     """The row's cells, placed so that the nth stands under the header's nth."""
-    if not header:
+    if not starts:
         return _piece(row.cells, [cell.text for cell in row.cells])
     texts = []
     for column, cell in enumerate(row.columns):
         if not column or cell is not row.columns[column - 1]:
             texts.append(cell.text)
-        elif _above(header, column) != _above(header, column - 1):
+        elif column in starts:
             texts.append(DITTO if cell.text and cell is not row.columns[0] else "")
     return _piece(row.cells, texts)
 

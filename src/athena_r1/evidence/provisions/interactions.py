@@ -18,7 +18,7 @@ from athena_r1.evidence.passages.passage import LEVELS
 from athena_r1.evidence.passages.tables import CELLS, ROWS
 from athena_r1.evidence.provisions import wording
 from athena_r1.evidence.provisions.actions import BANS, action_of, instruction_in
-from athena_r1.evidence.provisions.conditions import Condition, all_of
+from athena_r1.evidence.provisions.conditions import Condition, Unread, all_of, any_of
 from athena_r1.evidence.provisions.doses import doses_in, ingredients_in_order
 from athena_r1.evidence.provisions.drug_mentions import drug_mentions
 from athena_r1.evidence.provisions.drugs import SECTIONS, Drug, drug_of
@@ -307,7 +307,9 @@ def _provisions(
             takes = replace(takes, only_on_starting=is_a_wait or bool(on_starting))
         patients = patients_of(statement, item, is_ban)
         if is_own and (third := thirds.get(subject.span)):
-            patients = all_of([patients, third.takes]) if patients else third.takes
+            # A booster is often left off a list of medicines, so its absence rules nothing out.
+            beside = any_of([third.takes, Unread(f"use with {text[slice(*third.span)]}")])
+            patients = all_of([patients, beside]) if patients else beside
         yield Interaction(
             label,
             statement.passage,
