@@ -86,3 +86,19 @@ def saved(path, content):
 
 def found(source, name, context=""):
     return [product.set_id for product in source.resolve(name, context).matches]
+
+
+def tables(*each):
+    def markup(rows):
+        cells = ("".join(f"<td>{cell}</td>" for cell in row) for row in rows)
+        return f"<table><tbody><tr>{'</tr><tr>'.join(cells)}</tr></tbody></table>"
+
+    return {
+        "dosage_and_administration": [" ".join(" ".join(row) for rows in each for row in rows)],
+        "dosage_and_administration_table": list(map(markup, each)),
+    }
+
+
+def dosed(generic, use, dosing, **fields):
+    uses = [f"It is indicated for the treatment of {use}."]
+    return record(generic, indications_and_usage=uses, dosage_and_administration=[dosing], **fields)

@@ -401,3 +401,10 @@ def test_a_name_that_nothing_knows_does_not_pass_for_the_passages_drug():
 def test_a_lay_word_for_a_change_a_purpose_or_an_occasion_counts(passage, right, wrong):
     assert judge(right, passage, DRUG).verdict == "supported"
     assert judge(wrong, passage, DRUG).verdict != "supported"
+
+
+def test_a_chat_model_does_not_choose_between_two_passages_that_differ():
+    rows = "Weight | Dose\nUnder 35 kg | 700 mg once daily\nUnder 35 kg | 300 mg once daily"
+    model = FakeListChatModel(responses=["Yes"])
+    judged = judge("Under 35 kg the dose is 300 mg once daily.", rows, chat_model=model)
+    assert judged.reason == "Another passage on the same thing says otherwise."

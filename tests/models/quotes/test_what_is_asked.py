@@ -3,7 +3,7 @@
 import pytest
 
 from support.consults import quoting
-from support.label_files import bulk_json, record, saved
+from support.label_files import bulk_json, dosed, record, saved, tables
 
 STARTING = [
     ("eGFR (mL/min)", "Starting Dose"),
@@ -24,22 +24,6 @@ BY_DAY = (
     "Consider a lower dose where recovery from neutropenia has taken more than one week, or "
     "where neutropenia of this grade has come back in several cycles of the treatment."
 )
-
-
-def tables(*each):
-    def markup(rows):
-        cells = ("".join(f"<td>{cell}</td>" for cell in row) for row in rows)
-        return f"<table><tbody><tr>{'</tr><tr>'.join(cells)}</tr></tbody></table>"
-
-    return {
-        "dosage_and_administration": [" ".join(" ".join(row) for rows in each for row in rows)],
-        "dosage_and_administration_table": list(map(markup, each)),
-    }
-
-
-def dosed(generic, use, dosing, **fields):
-    uses = [f"It is indicated for the treatment of {use}."]
-    return record(generic, indications_and_usage=uses, dosage_and_administration=[dosing], **fields)
 
 
 @pytest.fixture(scope="module")

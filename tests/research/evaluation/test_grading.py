@@ -35,6 +35,10 @@ def test_a_dose_that_must_be_worked_out_is_not_earned_by_its_rule(conclusion, gr
     assert grade_by_words(question, conclusion, is_answered=True) == grade
 
 
+def test_a_number_need_not_be_typed_as_text():
+    assert Marking(numbers=[20, 2.5]).numbers == ["20", "2.5"]
+
+
 def test_the_interval_of_a_cost():
     assert mean_interval([8, 12, 8, 12]) == pytest.approx([7.7368, 12.2632], abs=1e-4)
     assert mean_interval([8]) is None

@@ -15,7 +15,7 @@ from athena_r1.evidence.passages import Passage
 from athena_r1.evidence.provisions.actions import BANS
 
 UNRELATED = Fault("The passage does not speak of this.", of_wording=True)
-_AMBIGUOUS = Fault("Another passage on the same thing says otherwise.", of_wording=True)
+AMBIGUOUS = Fault("Another passage on the same thing says otherwise.", of_wording=True)
 _NEAR = 0.5  # for a name in a provision's own words or row, and not only in a heading
 _NAMED = ("drug", "condition")
 _PRESCRIBED = ("dose", "stance", "interval", "time", "direction", "timing", "course", "universal")
@@ -108,7 +108,7 @@ def best(fits: Sequence[Fit]) -> Fit:
     if any(len(fit.faults) == 1 and fit.faults[0].other_disease for fit in fits):
         fits = [fit for fit in fits if fit.faults or _names_a_disease(fit)]
     standing = [
-        replace(fit, faults=[_AMBIGUOUS]) if not fit.faults and _is_ambiguous(fit, rivals) else fit
+        replace(fit, faults=[AMBIGUOUS]) if not fit.faults and _is_ambiguous(fit, rivals) else fit
         for fit in fits
         if not fit.may_be_judged or (fit.aptness >= apt and not is_banned)
     ]
@@ -118,7 +118,7 @@ def best(fits: Sequence[Fit]) -> Fit:
     # What has the very figure, and is behind only by a hint, leaves the matter open.
     exact = (f for f in fits if not f.faults and any(mark.amount for mark in f.shared))
     close = (fit for fit in exact if not is_banned and 0 < apt - fit.aptness <= _NEAR)
-    standing += (replace(fit, faults=[_AMBIGUOUS]) for fit in close)
+    standing += (replace(fit, faults=[AMBIGUOUS]) for fit in close)
     doubts = (fit for fit in standing if _may_bear_it_out(fit, nearest))
     return max(doubts, key=lambda fit: fit.closeness, default=nearest)
 
@@ -127,7 +127,7 @@ def _may_bear_it_out(fit: Fit, refuting: Fit) -> bool:
     """It has what the refuting provision lacks, in words that could not be matched."""
     if fit.narrates or not fit.may_be_judged or fit.aptness < refuting.aptness - 1:
         return False
-    if refuting.is_for_others and list(fit.faults) == [_AMBIGUOUS]:
+    if refuting.is_for_others and list(fit.faults) == [AMBIGUOUS]:
         return True
     diseases = (m for m in (fit.provision.own if fit.provision else ()) if m.kind == "condition")
     if refuting.is_its_row and not all(any(map(m.means, fit.subject)) for m in diseases):

@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING
 from athena_r1.core.errors import InputError
 from athena_r1.evidence.claims.asking import question_on, settled_by, yes_in
 from athena_r1.evidence.claims.figures import invented_figures
-from athena_r1.evidence.claims.fits import UNRELATED, Fit, best, echoes, fits_of, is_telling, worst
+from athena_r1.evidence.claims.fits import (
+    AMBIGUOUS,
+    UNRELATED,
+    Fit,
+    best,
+    echoes,
+    fits_of,
+    is_telling,
+    worst,
+)
 from athena_r1.evidence.claims.markdown import Statement, statements
 from athena_r1.evidence.claims.reading.assertions import LONGEST_CLAIM, assertions_of
 from athena_r1.evidence.claims.reading.drugs import Aliases, all_names
@@ -99,6 +108,9 @@ def conclude(
 def _excerpt(statement: Statement, fits: Sequence[Fit]) -> str:
     """Empty if a fact differs, or if a figure of the statement is not in it."""
     if not all(fit.may_be_judged and UNRELATED not in fit.faults for fit in fits):
+        return ""
+    dosed = (fit for fit in fits if any(mark.kind == "dose" for mark in fit.shared))
+    if any(AMBIGUOUS in fit.faults for fit in dosed):  # a model would see one dose of the two
         return ""
     lines: dict[str, list[str]] = {}
     for provision in (fit.provision for fit in fits if fit.provision):

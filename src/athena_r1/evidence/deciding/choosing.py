@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from athena_r1.core.blocks import LONGEST_BOTTOM_LINE
-from athena_r1.evidence.deciding.excerpts import Excerpt, excerpt_of
+from athena_r1.evidence.deciding.excerpts import Excerpt, excerpt_of, patients_cell
 from athena_r1.evidence.deciding.inquiry import Inquiry
+from athena_r1.evidence.deciding.scope import out_of_scope
 from athena_r1.evidence.deciding.signals import is_of, signals_of
 from athena_r1.evidence.deciding.switches import covers_the_partner, names_the_partner
 from athena_r1.evidence.deciding.terms import plain_words, words
 from athena_r1.evidence.deciding.weighing import Candidate
 from athena_r1.evidence.passages.lines import Line
+from athena_r1.evidence.provisions.bands import bands_in
 from athena_r1.evidence.review.advice import Advice
 from athena_r1.evidence.review.findings import Problem
 
@@ -34,6 +36,7 @@ _ASIDES = (
 _ON_AN_ORDER = ("general", "dose", "interaction", "contraindication", "pregnancy", "lactation")
 _A_TALLY = re.compile(r"patients \(\d+(?:\.\d+)?%\)|\d out of \d|\bstud(?:y|ies)\b")
 _A_PROCEDURE = re.compile(r"(?i)\b(?:protocol|procedure|regimen|steps)\b")
+_A_TABLE_BELOW = re.compile(r"(?i)\btable below|\bfollowing table")
 _BANS = ("pair's ban", "patient's ban")
 
 
@@ -84,7 +87,8 @@ def opening_of(ranked: Sequence[Candidate], inquiry: Inquiry) -> Opening:
         if one.share >= _SECOND * best.share
         or (one in on_the_switch and names_the_partner(one.line, one.reading, inquiry))
     )
-    for second in (one for one in likely if _may_follow(one, chosen[0], problem)):
+    completing = [] if problem else _completing(best, inquiry)
+    for second in (*completing, *(one for one in likely if _may_follow(one, chosen[0], problem))):
         longer = _opening([*chosen, second], problem, inquiry)
         if len(longer.text) <= LONGEST_BOTTOM_LINE:
             return longer
@@ -174,6 +178,28 @@ def _may_follow(second: Candidate, first: Candidate, problem: Problem | None) ->
     if "this direction" in first.signals:
         return "this direction" in signals
     return not (problem and problem.kind == "contraindicated" and "has a dose" in signals)
+
+
+def _completing(first: Candidate, inquiry: Inquiry) -> list[Candidate]:
+    """The other of the patient's two rows, or the patient's row of a table that is pointed to."""
+    known, reading = first.line, first.reading
+    rows = [one for one in reading.lines if one.row and one.section == known.section]
+    if known.row:
+        alike = (one for one in rows if (one.place, one.lead) == (known.place, known.lead))
+        own = [one for one in alike if one.cells[0] == known.cells[0]]
+        is_by_band = "in the band" in first.signals and bool(bands_in(known.cells[0]))
+        rows = own[1:] if is_by_band and len(own) == 2 and own[0] is known else []
+    elif _A_TABLE_BELOW.search(known.text):
+        rows = [one for one in rows if one.passage.subsection in ("", known.passage.subsection)]
+    else:
+        return []
+    found = []
+    for line in (one for one in rows if one not in out_of_scope(reading, inquiry)):
+        signals = signals_of(line, reading, inquiry)
+        is_own = "in the band" in signals and "outside the band" not in signals
+        if is_own or patients_cell(line, reading.facts):
+            found.append(Candidate(line, reading, signals))
+    return found if len(found) == 1 else []
 
 
 def _is_on_the_pair(candidate: Candidate) -> bool:

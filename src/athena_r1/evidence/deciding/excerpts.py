@@ -40,9 +40,11 @@ class Excerpt:
 
 def excerpt_of(candidate: Candidate, inquiry: Inquiry, after: Candidate | None = None) -> Excerpt:
     line, reading = _without_a_stale_group(candidate), candidate.reading
-    cell = _patients_cell(line, reading.facts) or _cell_of_the_purpose(line, inquiry)
+    cell = patients_cell(line, reading.facts) or _cell_of_the_purpose(line, inquiry)
     text, deciding = cell or (line.whole, _deciding(line))
     if after and line.goes_on_from(after.line):
+        return Excerpt(candidate, line.text, deciding)
+    if after and line.row and not cell and _is_headed_alike(line, after.line):
         return Excerpt(candidate, line.text, deciding)
     is_same_place = after is not None and after.line.place == line.place
     has_two_labels = len(inquiry.readings) > 1 and not (after and after.reading is reading)
@@ -56,6 +58,10 @@ def excerpt_of(candidate: Candidate, inquiry: Inquiry, after: Candidate | None =
     for_its_use = ": ".join(filter(None, [_use_heading(candidate, text), text]))
     fitting = (one for one in (headed, for_its_use, text) if len(one) <= LONGEST_BOTTOM_LINE)
     return Excerpt(candidate, next(fitting, line.text), deciding)
+
+
+def _is_headed_alike(row: Line, other: Line) -> bool:
+    return (row.place, row.lead, row.titles) == (other.place, other.lead, other.titles)
 
 
 def _deciding(line: Line) -> str:
@@ -133,7 +139,7 @@ def _cell_of_the_purpose(line: Line, inquiry: Inquiry) -> tuple[str, str] | None
     return ": ".join(filter(None, [*headings, line.cells[at]])), line.cells[at]
 
 
-def _patients_cell(line: Line, facts: Facts) -> tuple[str, str] | None:
+def patients_cell(line: Line, facts: Facts) -> tuple[str, str] | None:
     """Where the columns are bands, the one that holds the patient, after both its headings."""
     if len(line.titles) != len(line.cells) or len(line.cells) < 3:
         return None

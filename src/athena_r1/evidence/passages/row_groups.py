@@ -12,6 +12,7 @@ DEEPEST = 4  # rows of one header, and titles of one group
 # The first cell of a row in the tables of interactions that most new labels use.
 RECORD_FIELD = re.compile(r"(?i)clinical \w+|intervention|examples?|prevention|mechanism|.*:$")
 _AMOUNT = re.compile(r"[<>≤≥]? ?\d")
+_A_BAND = re.compile(r"(?i)(?:[<>≤≥]|(?:less|more|greater) than|[\d.]+ ?(?:[-–]|to)) ?[\d.]+")
 
 
 @dataclass
@@ -106,7 +107,8 @@ def _is_header(row: Row, group: Group, *, at_top: bool) -> bool:
         above, corner = group.header[-1], row.columns[0]
         divides_it = not corner.text and (is_emphasised or len(above.cells) < len(texts))
         return corner is above.columns[0] or divides_it or (is_emphasised and not has_amounts)
-    return is_emphasised or not (has_amounts or _reads_as_data(texts))
+    is_of_bands = len(texts) > 2 and all(map(_A_BAND.fullmatch, texts[1:]))
+    return is_emphasised or is_of_bands or not (has_amounts or _reads_as_data(texts))
 
 
 def _reads_as_data(texts: list[str]) -> bool:

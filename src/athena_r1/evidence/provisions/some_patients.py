@@ -24,6 +24,7 @@ _ALTERNATIVE = re.compile(
 )
 _END_OF_PATIENTS = re.compile(r" (?:is|should) |, (?=co-?administration of|the |use |do |avoid )")
 _EITHER = re.compile(r"(?<=[A-Z]{2})/(?=[A-Z]{2})")  # "CLL/SLL"
+_TITLED_USE = re.compile(r"^Use (?:of [\w -]{3,40} )?for (?!the )(?=[^:.]{3,80}:)")
 _LONGEST_TITLE = 120  # characters; a longer cell is a comment
 _NEAR = 25  # characters
 
@@ -74,7 +75,7 @@ def _in_words(text: str, label: Label) -> Condition | None:
     """Where a sentence names no patients, a disease in it is what the two drugs may cause."""
     text = cue("beside_a_ban").sub(lambda aside: aside[0] if "patients" in aside[0] else "", text)
     text = cue("named_patients").sub(_as_patients_with, cue("above_all").sub("", text))
-    text = _EITHER.sub(" or ", text)
+    text = _TITLED_USE.sub(r"\g<0>the treatment of ", _EITHER.sub(" or ", text))
     some = cue("some_patients").search(text) or wording.cue("for_whom").search(text)
     if some is None:
         return None

@@ -35,7 +35,7 @@ _TITLED = re.compile(r"([^:.]{3,80}): (?=[A-Z])")
 _AND_THEN = re.compile(
     r",? and,? (?=(?:therefore,? |thus,? |(?:because|since) [^,;]{0,200}, )?(?:"
     r"(?:(?:the|its|their|use|\w+ion) (?:(?!who|that|which)[^;]){0,160}? |\w+ )?"
-    r"(?:should|must|(?:is|are) (?:therefore )?(?:not recommended|contraindicated))\b"
+    r"(?:should|must|requires?|(?:is|are) (?:therefore )?(?:not recommended|contraindicated))\b"
     r"|(?:monitor|consider|switch|institute|avoid|do not|not recommended|(?:\w+ )?caution)\b))"
 )
 _FOR_SOME = re.compile(

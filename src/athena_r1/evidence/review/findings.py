@@ -127,7 +127,10 @@ def _cell_problems(regimen: Regimen) -> Iterator[tuple[object, Problem]]:
     for cell in regimen.cells:
         own, other, factor = cell.treatment, cell.other, cell.factor
         is_old_age = factor.name == "age" and age is not None and age.range.low >= ADULT
-        for advice in cell.leading:
+        boxed = (one for one in cell.advice if one.provision.section == "boxed_warning")
+        # A remark may lead the cell, and must not hide a boxed warning that applies.
+        hidden = [one for one in boxed if one.is_certain and not cell.action][:1]
+        for advice in (*cell.leading, *hidden):
             kind = _kind(cell, advice, regimen)
             # The doses of a label that does not cover the use are not this patient's.
             if kind is None or (own in outside and kind in ("adjust", "other")):

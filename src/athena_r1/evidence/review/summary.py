@@ -23,6 +23,7 @@ from athena_r1.evidence.review.findings import Problem
 _ROOM_FOR_ONE, _ROOM_A_DRUG, _MOST_ROOM = 1100, 300, 3200  # characters
 _MOST_NAMED, _MOST_IN_THE_BOTTOM_LINE = 6, 4
 _WORST: tuple[Severity, ...] = ("serious", "possible")
+_MORE = " More follow."
 _ALSO = "Also found, and quoted in the evidence"
 
 
@@ -92,14 +93,12 @@ def _conclusion(review: Review, gaps: Sequence[Gap]) -> BottomLine:
     text, named = f"{counts} finding{'s' * (possible != 1)}.", worst[:_MOST_IN_THE_BOTTOM_LINE]
     whole = list(map(finding_words, named))
     unread = _without_a_label(review["cells"])
-    room = LONGEST_BOTTOM_LINE - len(unread)
+    room = LONGEST_BOTTOM_LINE - len(unread) - len(_MORE)
     if len(" ".join([text, *whole])) > room:
         whole[1:] = (f"{one['title']}: {one.get('brief', one['text'])}." for one in named[1:])
-    text = f"{text} {whole[0]}"
-    for words in whole[1:]:
-        if len(f"{text} {words}") > room:
-            break
-        text = f"{text} {words}"
+    while whole[1:] and len(" ".join([text, *whole])) > room:
+        whole.pop()
+    text = " ".join([text, *whole]) + _MORE * (len(whole) < len(worst))
     line = citation.bottom_line(text + unread, deciding=whole[:1], severity=worst[0]["severity"])
     return {**line, "evidence": worst[0]["evidence"]}
 

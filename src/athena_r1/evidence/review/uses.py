@@ -24,6 +24,9 @@ _FOR = re.compile(
 _BESIDE = re.compile(
     r"(?i)(?: (?!with\b|and\b|patient|pt\b|has\b|caus|ok|safe)[\w./]+){0,4} (?:post-\w* ?)?"
 )
+_A_PERSON = re.compile(
+    r"(?i)(?<=ic)|(?: [\w-]+)? (?:patient|pt|person|(?:wo)?man|(?:fe)?male|lady|child|kid|adult)\b"
+)
 _IN_THOSE_WITH = re.compile(r"\bin (?:\w+ ){1,2}with ([^.;]{0,60})")
 _WHERE_USES_STAND = ("indications_and_usage", "purpose", "dosage_and_administration")
 
@@ -43,7 +46,7 @@ def uncovered_use(
     if label is None or treatment.is_stopped:
         return None
     following = list(_following(treatment, question, find))
-    stated = [one for one, between in following if _FOR.fullmatch(between)]
+    stated = [one for one, between in following if _is_a_purpose(one, between, question)]
     if stated and not any(_may_cover(label, one) for one in stated):
         return _use(treatment, label, stated[0].name, stance(label, stated[0].name).passages[:3])
     beside = [one.name for one, between in following if _BESIDE.fullmatch(between)]
@@ -81,8 +84,16 @@ def _following(
     for name in names.finditer(question):
         for one in _conditions_in(question):
             between = question[name.end() : one.start]
-            if (_FOR.fullmatch(between) or _BESIDE.fullmatch(between)) and not find(between):
+            is_near = _is_a_purpose(one, between, question) or _BESIDE.fullmatch(between)
+            if is_near and not find(between):
                 yield one, between
+
+
+def _is_a_purpose(condition: Named, between: str, question: str) -> bool:
+    """ "For a migraine" is one. "For a diabetic" and "for a dialysis patient" name a person."""
+    if between.endswith(" a ") and not _A_PERSON.match(question, condition.end):
+        between = between.removesuffix("a ")
+    return _FOR.fullmatch(between) is not None
 
 
 def _is_indicated(label: Label, facts: Facts) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import Literal, get_args
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from athena_r1.core.records import ToolCall
 
@@ -14,6 +14,8 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 
 class Marking(BaseModel):
     """The words by which an open answer is known. With none, no label covers the question."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
 
     phrases: list[str] = []  # any one shows the deciding statement
     numbers: list[str] = []  # the spellings of a dose that must be worked out
