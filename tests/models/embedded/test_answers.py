@@ -43,6 +43,15 @@ def test_it_is_shown_the_deciding_words_and_not_the_usual_dose(consult):
     assert result.bottom_line.startswith(f"{ADVICE} [matches S1]")
 
 
+def test_milder_advice_is_neither_shown_nor_confirmed_beside_a_ban(consult):
+    milder = "In elderly patients, begin with a low dose and monitor renal function more often."
+    result, [request] = consult("A 70-year-old, eGFR 35. Dose for starting metformin?", milder)
+
+    assert "low dose" not in request["messages"][-1]["content"]
+    assert result.status == "insufficient_evidence"
+    assert ADVICE in result.bottom_line
+
+
 @pytest.mark.parametrize("reply", ["Her kidneys fall in the grey zone for metformin.", "I see."])
 def test_words_that_the_check_cannot_match_are_not_answered(consult, reply):
     result, _ = consult(QUESTION, reply)

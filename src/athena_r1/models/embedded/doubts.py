@@ -6,6 +6,7 @@ from athena_r1.core.blocks import LONGEST_BOTTOM_LINE, Notice, notice
 from athena_r1.core.ledger import fresh_results
 from athena_r1.core.markdown import notice_words
 from athena_r1.core.trace import Entry, ResultEntry
+from athena_r1.evidence.provisions.actions import BANS, instructions_in
 from athena_r1.evidence.text import typed_sentence_spans
 from athena_r1.models.quotes.lexical_mapper import closest_option
 from athena_r1.models.quotes.opening import SURE, belief_in
@@ -38,9 +39,15 @@ def code_agrees(answer: str, trace: Sequence[Entry]) -> bool:
     decision = decided["decision"]
     if belief_in(decided) < LIKELY and not decision["is_serious"]:
         return False
+    if decision["is_serious"] and _bans(*decision["deciding"][:1]) and not _bans(answer):
+        return False
     lines = {str(place): line for place, line in enumerate(decision["deciding"])}
     sentences = (answer[start:end] for start, end in typed_sentence_spans(answer))
     return len(lines) < 2 or any(closest_option(one, lines) == "0" for one in sentences)
+
+
+def _bans(*texts: str) -> bool:
+    return any(one.action in BANS for text in texts for one in instructions_in(text))
 
 
 def code_is_sure(relied_on: Sequence[str], trace: Sequence[Entry]) -> bool:

@@ -69,7 +69,7 @@ def _of_the_labels(case: Case, results: Sequence[ResultEntry]) -> list[Excerpt]:
     evidence = ledger.evidence
     if case.is_review:
         return _within_room(_excerpts(_by_merit(ledger.findings), evidence), _REVIEW_ROOM)
-    leading, _ = deciding(case, results)
+    leading, rules_out = deciding(case, results)
     if dosing := dose_to_give(case, results):  # beside a dose per kg, it would do the sum again
         dose = Excerpt(dosing["drug"], "", [dosing["summary"]], dosing["evidence"])
         return _within_room([dose, *_excerpts(leading, evidence)], ROOM)
@@ -77,7 +77,9 @@ def _of_the_labels(case: Case, results: Sequence[ResultEntry]) -> list[Excerpt]:
     if decided := [result for result in results if "decision" in result]:
         openings = [_decided(result, evidence) for result in decided]
         best = [one for result in decided for one in _deciding_passages(result)]
-        others = [*leading, *_runners_up(decided)]
+        # Beside a ban, advice on how to dose the drug would be given as the answer.
+        is_banned = rules_out and all(result["decision"]["is_serious"] for result in decided)
+        others = [] if is_banned else [*leading, *_runners_up(decided)]
         others = [one for one in others if not citation.is_repeat(one, best, evidence)]
         room = _ROOM_BESIDE + sum(map(len, openings))
         excerpts = _within_room([*openings, *_narrowed(_excerpts(others, evidence), facts)], room)
